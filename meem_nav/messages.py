@@ -1,0 +1,140 @@
+"""What the core classes tell each other: by call in `Agent`, over topics under ROS.
+
+Whatever derives from a task carries its id, and is ignored under any other task.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
+
+
+@dataclass(frozen=True)
+class RobotState:
+    """Where the robot is in the map, and how it moves."""
+
+    stamp_s: float
+    pose: Pose
+    velocity: Velocity = STILL
+
+
+class CameraView(NamedTuple):
+    """The part of the floor that the depth camera sees, measured from the robot's centre."""
+
+    forward_m: float
+    """How far ahead of the centre the camera is."""
+    blind_m: float
+    """Where the floor first comes into view, straight ahead."""
+    half_angle_rad: float
+    """Half of the horizontal field of view."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the body must not touch, as of one depth frame."""
+
+    stamp_s: float
+    points: Array
+    """N x 2 float32, in the map: obstacles, then the edge of the floor that has been seen."""
+    obstacle_count: int
+    """How many of the points are obstacles."""
+    view: CameraView
+    blind: bool
+    """The frame held almost no depth, so nothing may drive forward on it."""
+
+
+@dataclass(frozen=True)
+class MapPatch:
+    """A rectangle of whole tiles of the map's cell flags."""
+
+    row: int
+    column: int
+    cells: Array
+
+
+@dataclass(frozen=True)
+class MapObject:
+    """One labelled thing in the map."""
+
+    id: int
+    label: str
+    points: tuple[tuple[float, float], ...]
+    """Where its surface was seen, on the floor plane."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """The part of a goal that is being worked on now."""
+
+    id: str
+    label: str | None = None
+    """The class to find. Without one, the task is to reach `pose`."""
+    pose: Pose | None = None
+    """The pose to reach or, with a label, where to look first."""
+    pass_through: bool = False
+    """Only come near the pose, in any direction, and do not stop there."""
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """MEEM's episodic memory for one task."""
+
+    task_id: str
+    sequence: int
+    """Of the last sub-goal that it holds; 0 before the first."""
+    goal_objects: tuple[MapObject, ...]
+    history: tuple[tuple[float, float, float], ...]
+    """Past sub-goals: x, y and -beta^(t - i)."""
+
+
+class Purpose(str, Enum):
+    """Why a sub-goal was chosen, or why there is none."""
+
+    SEARCH = "search"
+    RECHECK = "recheck"
+    """Look again at a way that was blocked, and wait there."""
+    OBJECT = "object"
+    POSE = "pose"
+    PASS = "pass"
+    EXHAUSTED = "exhausted"
+    """Nothing reachable is left to search."""
+    UNREACHABLE = "unreachable"
+    """The goal's place is known, and no way leads there."""
+
+
+@dataclass(frozen=True)
+class SubGoal:
+    """Where to drive next. Sequences count from 1 within a task."""
+
+    task_id: str
+    sequence: int
+    purpose: Purpose
+    pose: Pose | None
+    """None when the purpose is EXHAUSTED or UNREACHABLE."""
+    object_id: int | None = None
+
+
+class Progress(str, Enum):
+    """How the planner is getting on with a sub-goal."""
+
+    DRIVING = "driving"
+    WAITING = "waiting"
+    """Standing on purpose, for a blocked way to clear."""
+    ARRIVED = "arrived"
+    """There and standing still; for PASS and SEARCH, there."""
+    BLOCKED = "blocked"
+    """Given up."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The planner's velocity, which only the safety monitor may pass on to the base."""
+
+    task_id: str
+    sequence: int
+    stamp_s: float
+    velocity: Velocity
+    progress: Progress
+    remaining_m: float
+    recoveries: int

@@ -1,0 +1,1 @@
+"""From a sub-goal to a safe velocity."""

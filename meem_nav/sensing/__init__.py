@@ -1,0 +1,1 @@
+"""Poses, camera frames, transforms and image decoding."""

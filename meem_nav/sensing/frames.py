@@ -1,0 +1,40 @@
+"""Camera images with what is needed to place them in the map.
+
+Camera frames are optical: x right, y down, z forward. The map's floor is z = 0.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from meem_nav.sensing.geometry import Array
+
+
+class Intrinsics(NamedTuple):
+    """A pinhole camera, in pixels."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @classmethod
+    def from_view(cls, width: int, height: int, across_deg: float, down_deg: float) -> "Intrinsics":
+        """Return the centred camera that has these fields of view."""
+        fx = width / 2 / math.tan(math.radians(across_deg) / 2)
+        fy = height / 2 / math.tan(math.radians(down_deg) / 2)
+        return cls(fx, fy, (width - 1) / 2, (height - 1) / 2)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One image, and where the camera was at its stamp.
+
+    A depth image is float32 metres along the optical axis, with 0, NaN or infinity for no reading.
+    A label image is uint8: an index into `mapping.classes` plus one, or 0 for nothing.
+    """
+
+    stamp_s: float
+    image: Array
+    intrinsics: Intrinsics
+    map_from_camera: Array
