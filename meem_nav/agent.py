@@ -1,0 +1,70 @@
+"""The whole algorithm without ROS: a frame in, a velocity out."""
+
+import itertools
+
+from meem_nav.mapping.mapper import SemanticMapper
+from meem_nav.mapping.replica import MapReplica
+from meem_nav.memory.episodic import EpisodicMemory
+from meem_nav.messages import Proposal, RobotState, SubGoal
+from meem_nav.mission.goals import object_goal, pose_goal
+from meem_nav.mission.mission import Mission
+from meem_nav.mission.outcome import Outcome
+from meem_nav.planning.planner import LocalPlanner
+from meem_nav.planning.safety import SafetyMonitor
+from meem_nav.policy.selector import SubGoalSelector
+from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.geometry import STILL, Pose, Velocity
+from meem_nav.settings import Settings
+
+
+class Agent:
+    """Calls, in order, the same classes that the ROS nodes wrap."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        self.mapper = SemanticMapper(settings)
+        self.map = MapReplica()
+        self.memory = EpisodicMemory(settings.search.forgetting)
+        self.selector = SubGoalSelector(settings, self.map)
+        self.planner = LocalPlanner(settings, self.map)
+        self.monitor = SafetyMonitor(settings)
+        self.mission = Mission(settings)
+        self.sub_goal: SubGoal | None = None
+        self.proposal: Proposal | None = None
+        self._classes = settings.mapping.classes
+        self._goal_numbers = itertools.count(1)
+
+    def go(self, goal: str | Pose) -> None:
+        """Start on an object class or a pose, in place of any goal that is running."""
+        goal_id = str(next(self._goal_numbers))
+        if isinstance(goal, str):
+            self.mission.start(object_goal(goal_id, goal, self._classes))
+        else:
+            self.mission.start(pose_goal(goal_id, [goal]))
+        self.sub_goal = self.proposal = None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the last goal ended; None while it runs."""
+        return self.mission.outcome
+
+    def step(self, state: RobotState, depth: Frame, labels: Frame | None = None) -> Velocity:
+        """Take one control period's sensing, and return the velocity to drive at."""
+        surroundings = self.mapper.add_depth(depth, state.pose)
+        if labels is not None:
+            self.mapper.add_labels(labels)
+            self.mission.hear_labels()
+        if patch := self.mapper.take_patch():
+            self.map.apply(patch)
+        objects = self.mapper.objects
+
+        task = self.mission.task
+        if task is None:
+            return STILL
+        recollection = self.memory.update(task, objects, self.sub_goal)
+        self.sub_goal = self.selector.update(task, state, objects, recollection, self.proposal)
+        self.proposal = self.planner.update(self.sub_goal, state, surroundings)
+        verdict = self.monitor.update(state.stamp_s, task, state, surroundings, self.proposal)
+        self.mission.watch(state.stamp_s, state.pose, verdict)
+        self.mission.follow(objects, self.sub_goal, self.proposal)
+        return verdict.velocity if verdict and self.mission.task else STILL

@@ -1,0 +1,23 @@
+"""The `meem-nav` command. Heavy imports stay inside the commands, so that help is instant."""
+
+import sys
+
+import typer
+
+from meem_nav.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _overview() -> None:
+    """Find objects and drive to poses with a Clearpath Husky, real or simulated."""
+
+
+def main() -> None:
+    """Run the command line. A mistake in the input gives one line and exit status 2."""
+    try:
+        app(prog_name="meem-nav")
+    except InputError as error:
+        print(f"meem-nav: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Goals, and the states between accepting and ending one."""

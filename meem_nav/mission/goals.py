@@ -1,0 +1,58 @@
+"""Turning what a user asks for into tasks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from meem_nav.errors import InputError
+from meem_nav.messages import Task
+from meem_nav.sensing.geometry import Pose
+from meem_nav.yaml_files import suggestion
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Tasks to finish in order."""
+
+    id: str
+    tasks: tuple[Task, ...]
+
+
+def parse_class(text: str, classes: Sequence[str]) -> str:
+    """Return the one class that `text` names, whatever its case and spacing."""
+    name = " ".join(text.lower().split())
+    for spelling in (name, name.replace("_", " ")):
+        if spelling in classes:
+            return spelling
+    known = f"the classes are {', '.join(classes)}"
+    if not name:
+        raise InputError(f"the goal is empty; {known}")
+    if "," in name or "order=" in name:
+        raise InputError(f"{name!r:.60}: several goals at once are not supported; name one class")
+    if name.startswith("image:") or name == "explore":
+        raise InputError(f"{name!r:.60}: only an object class or a pose can be a goal; {known}")
+    raise InputError(f"unknown goal class {name!r:.60}{suggestion(name, list(classes))}; {known}")
+
+
+def object_goal(goal_id: str, text: str, classes: Sequence[str], hint: Pose | None = None) -> Goal:
+    """Return the goal of finding the class in `text`, looking first at `hint`."""
+    label = parse_class(text, classes)
+    return Goal(goal_id, (Task(f"{goal_id}/0", label, hint and checked_pose(hint)),))
+
+
+def pose_goal(goal_id: str, poses: Sequence[Pose]) -> Goal:
+    """Return the goal of passing through `poses` and stopping at the last."""
+    if not poses:
+        raise InputError("the goal has no poses")
+    tasks = (
+        Task(f"{goal_id}/{index}", pose=checked_pose(pose), pass_through=index < len(poses) - 1)
+        for index, pose in enumerate(poses)
+    )
+    return Goal(goal_id, tuple(tasks))
+
+
+def checked_pose(pose: Pose) -> Pose:
+    """Return `pose` if it is made of finite numbers."""
+    if not all(map(math.isfinite, pose)):
+        raise InputError(f"a goal pose must be finite, not {tuple(pose)}")
+    return Pose(*map(float, pose))

@@ -1,0 +1,134 @@
+"""The life of a goal: which task is current, and when it has succeeded or failed."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from meem_nav.messages import MapObject, Progress, Proposal, Purpose, SubGoal, Task
+from meem_nav.mission.goals import Goal
+from meem_nav.mission.outcome import Outcome, Reason, Target
+from meem_nav.planning.safety import Verdict
+from meem_nav.sensing.geometry import Pose, wrap
+from meem_nav.settings import Settings
+
+STUCK_S = 10.0
+"""How long the base may ignore commands."""
+LABEL_TIMEOUT_S = 10.0
+"""How long a search may go without a label image; a detector on a CPU is slow."""
+_MOVED_M, _MOVED_RAD = 0.05, 0.1
+_FINAL_PURPOSES = (Purpose.OBJECT, Purpose.POSE, Purpose.PASS)
+
+
+class _Standstill:
+    """How long the robot has stayed in one place, and for how much of that it was told to move."""
+
+    def __init__(self) -> None:
+        self.standing_s = self.commanded_s = 0.0
+        self._place: Pose | None = None
+
+    def add(self, duration_s: float, pose: Pose, commanded: bool) -> None:
+        if (
+            self._place is None
+            or self._place.distance_to(pose) > _MOVED_M
+            or abs(wrap(pose.yaw - self._place.yaw)) > _MOVED_RAD
+        ):
+            self._place, self.standing_s, self.commanded_s = pose, 0.0, 0.0
+        else:
+            self.standing_s += duration_s
+            self.commanded_s += duration_s * commanded
+
+
+class Mission:
+    """Works through one goal at a time. `task` is None whenever no goal is running."""
+
+    def __init__(self, settings: Settings) -> None:
+        # Well past the planner's own wait, so that its more exact verdict comes first.
+        self._standing_limit_s = 2 * settings.search.patience_s + 2 * STUCK_S
+        self.goal = Goal("", ())
+        self.task: Task | None = None
+        self.outcome: Outcome | None = None
+        self.elapsed_s = 0.0
+        self._targets: list[Target] = []
+        self._standstill = _Standstill()
+        self._last_s: float | None = None
+        self._labels_at_s = 0.0
+
+    def start(self, goal: Goal) -> None:
+        """Begin `goal`, forgetting any other."""
+        self.goal, self.task, self.outcome = goal, goal.tasks[0], None
+        self._targets, self._standstill = [], _Standstill()
+        self._last_s, self.elapsed_s, self._labels_at_s = None, 0.0, 0.0
+
+    def end(self, reason: Reason, detail: str) -> None:
+        """End the running goal, if there is one."""
+        if self.task is not None:
+            self.task = None
+            self.outcome = Outcome(self.goal.id, reason, detail, tuple(self._targets))
+
+    def hear_labels(self) -> None:
+        """Note that a label image has just been mapped."""
+        self._labels_at_s = self.elapsed_s
+
+    def follow(
+        self, objects: Sequence[MapObject], sub_goal: SubGoal | None, proposal: Proposal | None
+    ) -> None:
+        """Move on or end, if the selector or the planner has finished with the task."""
+        task = self.task
+        if task is None or sub_goal is None or sub_goal.task_id != task.id:
+            return
+        if sub_goal.purpose is Purpose.EXHAUSTED:
+            self.end(Reason.NOT_FOUND, f"no {task.label} in all that the robot can reach")
+        elif sub_goal.purpose is Purpose.UNREACHABLE:
+            self.end(Reason.UNREACHABLE, f"no way leads to {_describe(task)}")
+        elif (
+            sub_goal.purpose in _FINAL_PURPOSES
+            and sub_goal.pose is not None
+            and proposal is not None
+            and proposal.progress is Progress.ARRIVED
+            and (proposal.task_id, proposal.sequence) == (task.id, sub_goal.sequence)
+        ):
+            centres = (_centre(thing) for thing in objects if thing.id == sub_goal.object_id)
+            self._targets.append(Target(task.label, next(centres, sub_goal.pose)))
+            if len(self._targets) < len(self.goal.tasks):
+                self.task = self.goal.tasks[len(self._targets)]
+            else:
+                self.end(Reason.REACHED, f"arrived at {_describe(task)}")
+
+    def watch(self, now_s: float, pose: Pose, verdict: Verdict | None) -> None:
+        """Advance the goal's clocks, and end it if the monitor says so or nothing is happening."""
+        task = self.task
+        if task is None:
+            return
+        duration_s = 0.0 if self._last_s is None else max(now_s - self._last_s, 0.0)
+        self._last_s = now_s
+        self.elapsed_s += duration_s
+        if verdict is None or all(verdict.task_id != ours.id for ours in self.goal.tasks):
+            verdict = Verdict(task.id)
+        self._standstill.add(duration_s, pose, commanded=not verdict.velocity.is_still)
+
+        if verdict.reason is not None:
+            self.end(verdict.reason, verdict.detail)
+        elif task.label and self.elapsed_s - self._labels_at_s > LABEL_TIMEOUT_S:
+            self.end(
+                Reason.NO_LABELS,
+                f"no label image for {LABEL_TIMEOUT_S:g} s, so no {task.label} can be recognised",
+            )
+        elif self._standstill.commanded_s > STUCK_S:
+            self.end(
+                Reason.NO_PROGRESS,
+                f"the base ignored {STUCK_S:g} s of commands; check its motors and stop buttons",
+            )
+        elif self._standstill.standing_s > self._standing_limit_s:
+            why = f": {verdict.detail}" if verdict.detail else ""
+            self.end(Reason.NO_PROGRESS, f"stood for {self._standing_limit_s:g} s{why}")
+
+
+def _centre(thing: MapObject) -> Pose:
+    return Pose(*map(fmean, zip(*thing.points, strict=True)))
+
+
+def _describe(task: Task) -> str:
+    if task.label or task.pose is None:
+        return f"the {task.label}"
+    x, y, yaw = task.pose
+    return f"x {x:.2f} m, y {y:.2f} m, heading {math.degrees(yaw):.0f} degrees"

@@ -1,0 +1,35 @@
+"""How a goal ended."""
+
+from dataclasses import dataclass
+
+from meem_nav.reasons import Reason
+from meem_nav.sensing.geometry import Pose
+
+__all__ = ["Outcome", "Reason", "Target"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Something that the robot reached: an object's centre, or a pose with no label."""
+
+    label: str | None
+    pose: Pose
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The end of one goal."""
+
+    goal_id: str
+    reason: Reason
+    detail: str
+    """One line for a person."""
+    targets: tuple[Target, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the whole goal was reached."""
+        return self.reason is Reason.REACHED
+
+    def __str__(self) -> str:
+        return f"{self.reason.value}: {self.detail}"
