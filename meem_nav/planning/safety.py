@@ -45,10 +45,11 @@ class SafetyMonitor:
             self.stop(Reason.NODE_LOST, f"{node} was restarted")
         self._instances[node], self._heard_s[node] = instance, now_s
 
-    def silent_nodes(self, now_s: float) -> list[str]:
-        """Return the nodes whose heartbeat is stale."""
-        limit_s = self._safety.stale_s
-        return [node for node, heard_s in self._heard_s.items() if abs(now_s - heard_s) > limit_s]
+    def stale_inputs(
+        self, now_s: float, state: RobotState | None, surroundings: Surroundings | None
+    ) -> list[str]:
+        """Return the names of the nodes and sensors that have not been heard lately."""
+        return [source for source, _, _ in self._silences(now_s, state, surroundings)]
 
     def lock(self, reason: Reason, detail: str, engaged: bool) -> None:
         """Engage or release the lock that `detail` describes. No goal survives an engaged one."""
@@ -85,35 +86,32 @@ class SafetyMonitor:
 
         for detail, reason in self._locks.items():
             self.stop(reason, detail)
-        stale = self._stale_input(now_s, state, surroundings)
+        silences, limit_s = self._silences(now_s, state, surroundings), self._safety.give_up_s
+        if any(min(age_s, abs(now_s - self._started_s)) > limit_s for _, _, age_s in silences):
+            source, reason, _ = silences[0]
+            self.stop(reason, f"nothing fresh from {source} for {limit_s:g} s")
         if self._fault is not None:
             return self._fault
-        if stale or state is None or surroundings is None:
-            return Verdict(task.id, detail=stale)
+        if silences or state is None or surroundings is None:
+            return Verdict(task.id, detail=f"waiting for {silences[0][0]}")
         if proposal is None or proposal.task_id != task.id:
             return Verdict(task.id, detail="there is no plan yet")
         if not abs(now_s - proposal.stamp_s) <= self._safety.stale_s:
             return Verdict(task.id, detail="the plan is stale")
         return Verdict(task.id, *self._check(now_s, state, surroundings, proposal.velocity))
 
-    def _stale_input(
+    def _silences(
         self, now_s: float, state: RobotState | None, surroundings: Surroundings | None
-    ) -> str:
-        """Describe the first stale input, and stop the task if it has been so for too long."""
-        # Nodes come first: a dead mapper also silences the pose and the depth.
-        stamps = [(Reason.NODE_LOST, node, heard_s) for node, heard_s in self._heard_s.items()]
-        stamps.append((Reason.NO_POSE, "odometry", state.stamp_s if state else -math.inf))
-        stamps.append(
-            (Reason.NO_DEPTH, "depth", surroundings.stamp_s if surroundings else -math.inf)
-        )
-        stale = [entry for entry in stamps if not abs(now_s - entry[2]) <= self._safety.stale_s]
-        if not stale:
-            return ""
-        reason, source, _ = stale[0]
-        silent_s = min(max(abs(now_s - entry[2]) for entry in stale), abs(now_s - self._started_s))
-        if silent_s > self._safety.give_up_s:
-            self.stop(reason, f"nothing fresh from {source} for {self._safety.give_up_s:g} s")
-        return f"waiting for {source}"
+    ) -> list[tuple[str, Reason, float]]:
+        """Return each stale input's name, reason and age. A stamp in the future is stale too."""
+        # Causes come before effects: a dead mapper also silences the pose and the depth.
+        stamps = [(node, Reason.NODE_LOST, heard_s) for node, heard_s in self._heard_s.items()]
+        stamps += [
+            ("odometry", Reason.NO_POSE, state.stamp_s if state else -math.inf),
+            ("depth", Reason.NO_DEPTH, surroundings.stamp_s if surroundings else -math.inf),
+        ]
+        ages = [(source, reason, abs(now_s - stamp_s)) for source, reason, stamp_s in stamps]
+        return [entry for entry in ages if not entry[2] <= self._safety.stale_s]
 
     def _check(
         self, now_s: float, state: RobotState, surroundings: Surroundings, wanted: Velocity

@@ -1,0 +1,1 @@
+"""The semantic map and its files."""

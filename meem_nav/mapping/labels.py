@@ -1,0 +1,71 @@
+"""Registers a label image with depth: what was searched, and where labelled surfaces are."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from meem_nav.mapping.cells import CELL_M, SEARCHED
+from meem_nav.mapping.cloud import Cloud, project
+from meem_nav.mapping.occupancy import Patch
+from meem_nav.sensing.geometry import Array
+
+SEARCH_RANGE_M = 5.0
+OBJECT_CELL_M = 0.1
+_SEARCH_HEIGHT_M = 0.7
+"""Ground counts as searched only under a ray this low, which furniture would have stopped."""
+_MIN_HEIGHT_M = 0.1
+_MIN_PIXELS = 3
+
+
+@njit(cache=True)
+def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -> Array:
+    """Mark searched cells, and return (label, row, column) of labelled OBJECT_CELL_M cells.
+
+    Each depth point is projected into the label camera, so that camera may have its own lens,
+    mount and stamp.
+    """
+    rows, columns = cloud.depth_m.shape
+    size = patch.cells.shape[0]
+    eye_x, eye_y = cloud.origin[0], cloud.origin[1]
+    first_row = math.floor(eye_y / OBJECT_CELL_M) - 128
+    first_column = math.floor(eye_x / OBJECT_CELL_M) - 128
+    leader, lead = np.zeros((256, 256), np.uint8), np.zeros((256, 256), np.uint8)
+    farthest = np.zeros((columns, 3))
+    for row in range(rows):
+        for column in range(columns):
+            if cloud.depth_m[row, column] == 0:
+                continue
+            x, y = cloud.points[row, column, 0], cloud.points[row, column, 1]
+            z = cloud.points[row, column, 2]
+            v, u, _ = project(projection, x, y, z)
+            if not (0 <= v < labels.shape[0] and 0 <= u < labels.shape[1]):
+                continue
+            squared = (x - eye_x) ** 2 + (y - eye_y) ** 2
+            if z <= _SEARCH_HEIGHT_M and squared > farthest[column, 2]:
+                farthest[column, 0], farthest[column, 1] = x - eye_x, y - eye_y
+                farthest[column, 2] = squared
+            if labels[v, u] and z >= _MIN_HEIGHT_M:
+                r = math.floor(y / OBJECT_CELL_M) - first_row
+                c = math.floor(x / OBJECT_CELL_M) - first_column
+                if not (0 <= r < 256 and 0 <= c < 256):
+                    continue
+                # A running majority vote between the classes that fall in one cell.
+                if lead[r, c] == 0:
+                    leader[r, c] = labels[v, u]
+                lead[r, c] = min(lead[r, c] + (1 if leader[r, c] == labels[v, u] else -1), 255)
+    for column in range(columns):
+        range_m = math.sqrt(farthest[column, 2])
+        for step in range(int(min(range_m, SEARCH_RANGE_M) / CELL_M)):
+            u = int((eye_x - patch.x_m) / CELL_M + step * farthest[column, 0] / range_m)
+            v = int((eye_y - patch.y_m) / CELL_M + step * farthest[column, 1] / range_m)
+            if 0 <= u < size and 0 <= v < size:
+                patch.cells[v, u] |= SEARCHED
+    found, count = np.empty((256 * 256, 3), np.int32), 0
+    for r in range(256):
+        for c in range(256):
+            if lead[r, c] >= _MIN_PIXELS:
+                found[count, 0], found[count, 1] = leader[r, c], r + first_row
+                found[count, 2] = c + first_column
+                count += 1
+    return found[:count]

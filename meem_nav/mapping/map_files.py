@@ -1,0 +1,84 @@
+"""Occupancy maps in map_server's format: a YAML file and an image."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from meem_nav.errors import InputError
+from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.yaml_files import read_mapping, validate
+
+MAX_PIXELS = 64_000_000
+MAX_SIDE_M = 500.0
+UNKNOWN_GREY = 205
+
+
+class MapHeader(BaseModel):
+    """The YAML file. Like map_server, it ignores keys that it does not know."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    image: str = Field(min_length=1)
+    resolution: float = Field(ge=0.001)
+    origin: tuple[float, float, float]
+    negate: bool
+    occupied_thresh: float = Field(ge=0, le=1)
+    free_thresh: float = Field(ge=0, le=1)
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> "MapHeader":
+        if self.free_thresh > self.occupied_thresh:
+            raise ValueError("'free_thresh' is above 'occupied_thresh'")
+        return self
+
+
+@dataclass(frozen=True)
+class OccupancyMap:
+    """Values of 100 (occupied), 0 (free) and -1 (unknown), with row 0 at the lowest y."""
+
+    values: Array
+    cell_m: float
+    origin: Pose
+    """The outer corner of cell (0, 0)."""
+
+
+def read_map(path: Path) -> OccupancyMap:
+    """Load a map, or name what is wrong with it."""
+    header = validate(MapHeader, read_mapping(path), path)
+    grey, opaque = _read_image(path.parent / header.image, header.resolution)
+    if header.mode == "raw":
+        occupancy, known = grey / 100, grey <= 100
+    else:
+        occupancy, known = (grey / 255 if header.negate else 1 - grey / 255), opaque
+    if header.mode == "trinary" and not header.negate:
+        # Savers write this grey for unknown, some with a threshold that would read it as free.
+        known = known & (grey != UNKNOWN_GREY)
+    values = np.full(grey.shape, -1, np.int8)
+    values[known & (occupancy <= header.free_thresh)] = 0
+    values[known & (occupancy >= header.occupied_thresh)] = 100
+    return OccupancyMap(values[::-1].copy(), header.resolution, Pose(*header.origin))
+
+
+def _read_image(path: Path, cell_m: float) -> tuple[Array, Array]:
+    too_large = f"{path}: the largest map is {MAX_SIDE_M:.0f} m a side and {MAX_PIXELS:,} pixels"
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS or max(image.size) * cell_m > MAX_SIDE_M:
+                raise InputError(too_large)
+            if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them.
+                grey = np.round(np.asarray(image, np.float32) / 257)
+                return grey, np.ones(grey.shape, bool)
+            pixels = np.asarray(image.convert("RGBA"))
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "not a complete PGM, PNG or BMP image"
+        raise InputError(f"{path}: {cause}") from error
+    return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255

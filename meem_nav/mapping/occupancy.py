@@ -1,0 +1,241 @@
+"""Compiled updates of floor and obstacles in a dense window of the map.
+
+Each obstacle cell keeps a witness: the point, to a fraction of a cell, where something was seen.
+Driving checks the body against witnesses, so a door is not narrowed to whole cells. An obstacle
+goes only when the camera looks at its witness and sees past it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from meem_nav.mapping.cells import BLOCKED, CELL_M, FLOOR, NEAR, OBSTACLE, SEARCHED
+from meem_nav.mapping.cloud import Cloud, project
+from meem_nav.sensing.geometry import Array
+
+WITNESS_X, WITNESS_Y, WITNESS_CM, EVIDENCE = range(4)
+WITNESS_CHANNELS = 4
+NEAR_M = 2.5
+FLOOR_RANGE_M = 4.0
+"""Farther off, a low obstacle cannot be told from the floor."""
+_FORGET_RANGE_M = 3.5
+_MAX_EVIDENCE = 3
+_HITS, _SUM_X, _SUM_Y, _HEIGHT, _FLOOR_SEEN = range(5)
+
+
+class Patch(NamedTuple):
+    """The window of the map that frames are fused into."""
+
+    x_m: float
+    y_m: float
+    cells: Array
+    witnesses: Array
+    tally: Array
+    """Scratch space for one frame; all zeros in between."""
+
+    @classmethod
+    def at(cls, row: int, column: int, cells: Array, witnesses: Array) -> "Patch":
+        """Wrap layers whose first cell is (row, column)."""
+        tally = np.zeros((*cells.shape, 5), np.float32)
+        return cls(column * CELL_M, row * CELL_M, cells, witnesses, tally)
+
+
+@njit(cache=True)
+def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
+    """Update floor and obstacles from one cloud."""
+    first_row, first_column, last_row, last_column = _tally(patch, cloud, step_m, height_m)
+    cells, witnesses, tally = patch.cells, patch.witnesses, patch.tally
+    for row in range(first_row, last_row + 1):
+        for column in range(first_column, last_column + 1):
+            hits, floor_seen = tally[row, column, _HITS], tally[row, column, _FLOOR_SEEN] > 0
+            flags = np.int64(cells[row, column])
+            if hits == 0 and not floor_seen and not flags & OBSTACLE:
+                continue
+            x, y = patch.x_m + column * CELL_M, patch.y_m + row * CELL_M
+            range_m = math.sqrt((x - cloud.origin[0]) ** 2 + (y - cloud.origin[1]) ** 2)
+            near = range_m <= NEAR_M
+            evidence = np.int64(witnesses[row, column, EVIDENCE])
+            # Noisy far readings never overrule close ones.
+            if hits >= 2 and (near or not flags & NEAR):
+                flags |= OBSTACLE | (NEAR if near else 0)
+                witnesses[row, column, WITNESS_X] = int(255 * tally[row, column, _SUM_X] / hits)
+                witnesses[row, column, WITNESS_Y] = int(255 * tally[row, column, _SUM_Y] / hits)
+                witnesses[row, column, WITNESS_CM] = int(100 * tally[row, column, _HEIGHT])
+                evidence = min(evidence + 2, _MAX_EVIDENCE)
+            elif hits == 0:
+                if flags & OBSTACLE and (range_m <= _FORGET_RANGE_M or not flags & NEAR):
+                    x += witnesses[row, column, WITNESS_X] * (CELL_M / 255)
+                    y += witnesses[row, column, WITNESS_Y] * (CELL_M / 255)
+                    z = witnesses[row, column, WITNESS_CM] / 100
+                    if _is_gone(cloud.depth_m, cloud.projection, x, y, z, floor_seen):
+                        evidence = max(evidence - 1, 0)
+                        if evidence == 0:
+                            flags &= ~(OBSTACLE | NEAR)
+                if floor_seen and not flags & OBSTACLE:
+                    flags |= FLOOR | (NEAR if near else 0)
+            cells[row, column] = flags
+            witnesses[row, column, EVIDENCE] = evidence
+            for channel in range(5):
+                tally[row, column, channel] = 0
+
+
+@njit(cache=True)
+def _is_gone(
+    depth_m: Array, projection: Array, x: float, y: float, z: float, floor_seen: bool
+) -> bool:
+    if z == 0:  # A drop, which only floor disproves.
+        return floor_seen
+    row, column, expected_m = project(projection, x, y, z)
+    if not (0 < row < depth_m.shape[0] - 1 and 0 < column < depth_m.shape[1] - 1):
+        return False
+    if depth_m[row, column] <= expected_m:
+        return False
+    if floor_seen:
+        return True
+    beyond_m = expected_m + 0.04 + 0.004 * expected_m**2
+    for r in range(row - 1, row + 2):
+        for c in range(column - 1, column + 2):
+            if 0 < depth_m[r, c] < beyond_m:
+                return False
+    return True
+
+
+@njit(cache=True)
+def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[int, int, int, int]:
+    tally, points, depth_m = patch.tally, cloud.points, cloud.depth_m
+    size = tally.shape[0]
+    eye_u, eye_v = (cloud.origin[0] - patch.x_m) / CELL_M, (cloud.origin[1] - patch.y_m) / CELL_M
+    eye_m = cloud.origin[2]
+    low_u, high_u, low_v, high_v = eye_u, eye_u, eye_v, eye_v
+    floor_u, floor_v = np.full(depth_m.shape[1], -1.0), np.zeros(depth_m.shape[1])
+    # A witness a little below the lens stays in view the longest on approach.
+    best_m = 0.75 * min(eye_m, height_m)
+    for row in range(depth_m.shape[0]):
+        for column in range(depth_m.shape[1]):
+            last_u, floor_u[column] = floor_u[column], -1.0
+            if depth_m[row, column] == 0:
+                continue
+            u = (points[row, column, 0] - patch.x_m) * (1 / CELL_M)
+            v = (points[row, column, 1] - patch.y_m) * (1 / CELL_M)
+            z = float(points[row, column, 2])
+            if not (0 <= u < size and 0 <= v < size):
+                continue
+            low_u, high_u, low_v, high_v = (
+                min(low_u, u),
+                max(high_u, u),
+                min(low_v, v),
+                max(high_v, v),
+            )
+            if z > height_m:
+                continue
+            range_m = CELL_M * math.sqrt((u - eye_u) ** 2 + (v - eye_v) ** 2)
+            tolerance_m = step_m + 0.01 * range_m
+            if z <= tolerance_m:
+                if range_m > FLOOR_RANGE_M:
+                    continue
+                if z >= -1.5 * tolerance_m:
+                    tally[int(v), int(u), _FLOOR_SEEN] = 1
+                    # Far rows land cells apart; the floor runs on between two that both see it.
+                    du, dv = last_u - u, floor_v[column] - v
+                    steps = int(1.5 * max(abs(du), abs(dv))) if last_u >= 0 else 0
+                    for step in range(1, steps + 1 if steps < 15 else 0):
+                        share = step / (steps + 1)
+                        tally[int(v + share * dv), int(u + share * du), _FLOOR_SEEN] = 1
+                    floor_u[column], floor_v[column] = u, v
+                    continue
+                # The ray went through where the floor should be: the drop is there.
+                share = eye_m / (eye_m - z)
+                u, v, z = eye_u + share * (u - eye_u), eye_v + share * (v - eye_v), 0.0
+            r, c = int(v), int(u)
+            if tally[r, c, _HITS] == 0 or abs(z - best_m) < abs(tally[r, c, _HEIGHT] - best_m):
+                tally[r, c, _HEIGHT] = z
+            tally[r, c, _HITS] += 1
+            tally[r, c, _SUM_X] += u - c
+            tally[r, c, _SUM_Y] += v - r
+    return (
+        max(int(low_v), 0),
+        max(int(low_u), 0),
+        min(int(high_v), size - 1),
+        min(int(high_u), size - 1),
+    )
+
+
+@njit(cache=True)
+def clear_blind_disc(patch: Patch, cloud: Cloud, x: float, y: float, radius_m: float) -> None:
+    """Take the disc's floor as clear wherever the lowest rays pass over it unstopped."""
+    rows, columns = cloud.depth_m.shape
+    for column in range(columns):
+        for row in range(rows - 1, rows - 5, -1):
+            if cloud.depth_m[row, column] == 0:
+                continue
+            dx = cloud.points[row, column, 0] - cloud.origin[0]
+            dy = cloud.points[row, column, 1] - cloud.origin[1]
+            steps = int(2 * math.hypot(dx, dy) / CELL_M)
+            for step in range(steps):
+                at_x, at_y = (
+                    cloud.origin[0] + dx * step / steps,
+                    cloud.origin[1] + dy * step / steps,
+                )
+                r, c = int((at_y - patch.y_m) / CELL_M), int((at_x - patch.x_m) / CELL_M)
+                if math.hypot(at_x - x, at_y - y) <= radius_m and not patch.cells[r, c] & OBSTACLE:
+                    patch.cells[r, c] |= FLOOR
+            break
+
+
+@njit(cache=True)
+def stand_on(
+    patch: Patch, x: float, y: float, yaw: float, length_m: float, width_m: float, grown_m: float
+) -> None:
+    """Mark as floor a rectangle that the robot covers, grown by a distance."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    reach = int((math.hypot(length_m, width_m) / 2 + grown_m) / CELL_M) + 1
+    middle_row, middle_column = int((y - patch.y_m) / CELL_M), int((x - patch.x_m) / CELL_M)
+    for row in range(middle_row - reach, middle_row + reach + 1):
+        for column in range(middle_column - reach, middle_column + reach + 1):
+            dx = patch.x_m + (column + 0.5) * CELL_M - x
+            dy = patch.y_m + (row + 0.5) * CELL_M - y
+            ahead = abs(cos * dx + sin * dy) - length_m / 2
+            beside = abs(cos * dy - sin * dx) - width_m / 2
+            if max(ahead, 0.0) ** 2 + max(beside, 0.0) ** 2 <= grown_m**2:
+                patch.cells[row, column] |= FLOOR | SEARCHED
+            # Only well inside: a pose error must not rub out a wall that the body is next to.
+            if max(ahead, beside) < -2 * CELL_M:
+                patch.cells[row, column] &= 0xFF ^ OBSTACLE
+                patch.witnesses[row, column, EVIDENCE] = 0
+
+
+@njit(cache=True)
+def points_near(patch: Patch, x: float, y: float, radius_m: float) -> tuple[Array, int]:
+    """Return obstacle points, then points on the edge of the seen floor, and the former's count."""
+    cells, reach = patch.cells, int(radius_m / CELL_M)
+    middle_row, middle_column = int((y - patch.y_m) / CELL_M), int((x - patch.x_m) / CELL_M)
+    points = np.empty(((2 * reach + 1) ** 2, 2), np.float32)
+    obstacles, edges = 0, 0
+    for row in range(middle_row - reach, middle_row + reach + 1):
+        across = int(math.sqrt(reach**2 - (row - middle_row) ** 2))
+        for column in range(middle_column - across, middle_column + across + 1):
+            flags = cells[row, column]
+            if flags & (FLOOR | BLOCKED) == FLOOR:
+                continue
+            west = int(cells[row, column - 1] & (FLOOR | BLOCKED) == FLOOR)
+            east = int(cells[row, column + 1] & (FLOOR | BLOCKED) == FLOOR)
+            south = int(cells[row - 1, column] & (FLOOR | BLOCKED) == FLOOR)
+            north = int(cells[row + 1, column] & (FLOOR | BLOCKED) == FLOOR)
+            if flags & OBSTACLE:
+                index, obstacles = obstacles, obstacles + 1
+                u = patch.witnesses[row, column, WITNESS_X] / 255
+                v = patch.witnesses[row, column, WITNESS_Y] / 255
+            elif west + east + south + north:
+                edges += 1
+                index = len(points) - edges
+                u, v = 0.5 + 0.5 * (east - west), 0.5 + 0.5 * (north - south)
+            else:
+                continue
+            points[index, 0] = patch.x_m + (column + u) * CELL_M
+            points[index, 1] = patch.y_m + (row + v) * CELL_M
+    for edge in range(edges):
+        for axis in range(2):
+            points[obstacles + edge, axis] = points[len(points) - edges + edge, axis]
+    return points[: obstacles + edges].copy(), obstacles

@@ -1,0 +1,78 @@
+"""The fast-marching field from a sub-goal back to the robot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from meem_nav.mapping.replica import PLAN_CELL_M, MapReplica
+from meem_nav.mapping.tiles import Box
+from meem_nav.planning.fast_marching import descend, march
+from meem_nav.planning.travel import Terrain, TravelCosts
+from meem_nav.sensing.geometry import Array, Pose
+
+_FIRST_MARGIN_M = 4.0
+_OVERSHOOT_M = 4.0
+"""The field also covers ground behind the robot, which a manoeuvre may back onto."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """The cost to go, in cells, over a terrain."""
+
+    terrain: Terrain
+    field: Array
+    margin_m: float
+    through: bool
+    """It crosses obstacles, because nothing else leads to the goal."""
+
+    def points_from(self, pose: Pose) -> Array:
+        """Return the N x 2 points of the way from `pose` to the goal."""
+        box = self.terrain.box
+        cell = np.clip(box.cells_of(np.array(pose[:2]), PLAN_CELL_M), 0, np.array(box.shape) - 1)
+        cells = descend(self.field, int(cell[0]), int(cell[1]), 8 * sum(box.shape))
+        return box.centres_of(cells, PLAN_CELL_M)
+
+
+def length_m(points: Array) -> float:
+    """Return the length of a line through N x 2 points."""
+    return float(np.hypot(*np.diff(points, axis=0).T).sum())
+
+
+class Router:
+    """Plans in the smallest window that cannot be hiding a much shorter way."""
+
+    def __init__(self, costs: TravelCosts, replica: MapReplica) -> None:
+        self._costs = costs
+        self._replica = replica
+
+    def find(
+        self,
+        robot: Pose,
+        goal: Pose,
+        tolerance_m: float,
+        avoid: Sequence[Array],
+        through: bool = False,
+        last: Route | None = None,
+    ) -> Route | None:
+        """Return the route to within `tolerance_m` of `goal`, or None if there is none."""
+        ends = Box.around(goal.x, goal.y, tolerance_m, PLAN_CELL_M)
+        span = ends.union(Box.around(robot.x, robot.y, 0, PLAN_CELL_M))
+        everything = self._replica.plan_bounds(robot).union(self._replica.plan_bounds(goal))
+        cells = np.argwhere(np.ones(ends.shape, bool))
+        off_m = np.linalg.norm(ends.centres_of(cells, PLAN_CELL_M) - goal[:2], axis=1)
+        cells = cells[off_m <= max(0.7 * tolerance_m, off_m.min())]
+        margin_m = last.margin_m if last else _FIRST_MARGIN_M
+        while True:
+            box = span.grown(round(margin_m / PLAN_CELL_M)).overlap(everything)
+            terrain = self._costs.terrain(box, robot, avoid, through)
+            sources = cells + ends[:2] - box[:2]
+            field = march(terrain.cost, sources, terrain.robot, _OVERSHOOT_M / PLAN_CELL_M)
+            route = Route(terrain, np.ascontiguousarray(field), margin_m, through)
+            found = bool(np.isfinite(field[terrain.robot]))
+            if box == everything:
+                return route if found else None
+            longest_m = robot.distance_to(goal) + 2 * margin_m
+            if found and length_m(route.points_from(robot)) <= longest_m:
+                return route
+            margin_m *= 2

@@ -1,0 +1,1 @@
+"""The embedded simulator: worlds, camera and robot."""

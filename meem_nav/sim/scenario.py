@@ -1,0 +1,122 @@
+"""A world, a start, and a goal that can be reached from it."""
+
+import functools
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from meem_nav.errors import InputError
+from meem_nav.planning.fast_marching import march
+from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.settings.core import RobotSettings
+from meem_nav.sim.buildings import generate_home, generate_office
+from meem_nav.sim.world import TOP_CM, Thing, World
+
+GENERATORS = {"home": generate_home, "office": generate_office}
+PASSAGE_CLEARANCE_M, START_CLEARANCE_M = 0.45, 0.65
+MIN_TRAVEL_M, MAX_TRAVEL_M = 2.0, 30.0
+REACH_M = 1.0
+_AREA_PER_GOAL_M2 = 150.0
+_HUSKY = RobotSettings()
+_ATTEMPTS = 30
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Ground truth, for the simulator and for scoring. No agent sees it."""
+
+    world: World
+    start: Pose
+    goal: str | Pose | None = None
+
+    def reached_object(self, pose: Pose, label: str, robot: RobotSettings = _HUSKY) -> bool:
+        """Whether the footprint is within a metre of such an object, with no wall between."""
+        body = Thing(None, pose, (robot.length_m, robot.width_m, robot.height_m))
+        for thing in self.world.things:
+            if thing.label == label and thing.pose.distance_to(pose) < 4:
+                surface = self.world.centres_of(np.stack(self.world.cells_near(thing, 0.0), axis=1))
+                offsets_m = body.offsets_m(surface)
+                near = np.hypot(*offsets_m.T) <= REACH_M
+                if self.world.has_no_wall_between((surface - offsets_m)[near], surface[near]).any():
+                    return True
+        return False
+
+
+def build_scenario(world: str, seed: int, goal: str | None = "chair") -> Scenario:
+    """Return a search for a class, or with None a drive to a pose, in `home`, `office` or a map.
+
+    A map gets one object of the class for every 150 square metres. So does a generated building
+    whose own furniture has none.
+    """
+    if seed < 0:
+        raise InputError(f"the seed is {seed}: it must be 0 or more")
+    random = np.random.default_rng(seed)
+    for _ in range(_ATTEMPTS):
+        built = GENERATORS[world](random) if world in GENERATORS else _load(world).copy()
+        if goal and goal not in built.labels:
+            _scatter(built, goal, random)
+        if scenario := choose_start(built, goal, random):
+            return scenario
+    raise InputError(
+        f"{world}: no start with {START_CLEARANCE_M} m of room and a goal "
+        f"{MIN_TRAVEL_M:.0f} to {MAX_TRAVEL_M:.0f} m from it"
+    )
+
+
+def choose_start(world: World, goal: str | None, random: np.random.Generator) -> Scenario | None:
+    """Return a random start that is connected to a goal, if there is one."""
+    clearance_m = world.clearance_m()
+    # A cell's corner is nearer than `clearance_m` takes it to be.
+    roomy = clearance_m >= START_CLEARANCE_M + 0.21 * world.cell_m
+    if not roomy.any():
+        return None
+    target = goal or _any_pose(world, roomy, random)
+    cost = np.where(clearance_m >= PASSAGE_CLEARANCE_M, np.float32(1), np.float32(np.inf))
+    travel_m = march(cost, goal_cells(world, target)) * world.cell_m
+    starts = roomy & (travel_m >= MIN_TRAVEL_M) & (travel_m <= MAX_TRAVEL_M)
+    return Scenario(world, _any_pose(world, starts, random), target) if starts.any() else None
+
+
+def goal_cells(world: World, goal: str | Pose) -> Array:
+    """Return the N x 2 cells where a Husky's centre has reached the goal, whichever way it faces."""
+    if isinstance(goal, Pose):
+        return np.array([world.cell_of(goal)])
+    zones = [np.empty((0, 2), np.int64)]
+    for thing in world.things:
+        if thing.label == goal:
+            cells = np.stack(world.cells_near(thing, REACH_M + _HUSKY.width_m / 2), axis=1)
+            points = world.centres_of(cells)
+            zones.append(cells[world.has_no_wall_between(points, points - thing.offsets_m(points))])
+    return np.concatenate(zones)
+
+
+def _load(world: str) -> World:
+    path = Path(world).expanduser()
+    if not path.exists():
+        raise InputError(f"{world}: no such map file, and not one of {', '.join(GENERATORS)}")
+    return _cached(path, path.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=2)
+def _cached(path: Path, _modified_ns: int) -> World:
+    return World.from_map(path)
+
+
+def _any_pose(world: World, where: Array, random: np.random.Generator) -> Pose:
+    cell = np.unravel_index(random.choice(np.flatnonzero(where)), where.shape)
+    x, y = world.centres_of(np.array(cell)).tolist()
+    return Pose(x, y, float(random.uniform(-math.pi, math.pi)))
+
+
+def _scatter(world: World, label: str, random: np.random.Generator) -> None:
+    bare = (world.grid[..., TOP_CM] == 0).view(np.uint8)
+    wanted = max(round(cv2.countNonZero(bare) * world.cell_m**2 / _AREA_PER_GOAL_M2), 1)
+    for index in random.choice(np.flatnonzero(bare), 50 * wanted):
+        x, y = world.centres_of(np.array(np.unravel_index(index, bare.shape))).tolist()
+        thing = Thing.of(label, Pose(x, y, float(random.uniform(-math.pi, math.pi))))
+        if wanted and world.is_clear(thing, within_m=0.05):
+            world.add(thing)
+            wanted -= 1
