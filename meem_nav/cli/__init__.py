@@ -4,9 +4,13 @@ import sys
 
 import typer
 
+from meem_nav.cli.go import go
+from meem_nav.cli.up import up
 from meem_nav.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(up)
+app.command()(go)
 
 
 @app.callback()

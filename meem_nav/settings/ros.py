@@ -1,7 +1,56 @@
 """Settings that connect the stack to a robot or a simulator."""
 
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
 from meem_nav.settings.group import Group
+
+_ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+def _topic(name: str) -> str:
+    if not _ROS_NAME.fullmatch(name):
+        raise ValueError("a ROS name is letters, digits and _ between slashes, with no digit first")
+    return name
+
+
+def _namespace(name: str) -> str:
+    return _topic(name.strip("/")) if name.strip("/") else ""
+
+
+Topic = Annotated[str, AfterValidator(_topic)]
 
 
 class RosSettings(Group):
-    """Topics and frames."""
+    """Topics and frames. A topic without a leading slash is inside the namespace."""
+
+    namespace: Annotated[str, AfterValidator(_namespace)] = ""
+    """The robot's namespace, such as a200_0000. TF is read from inside it too."""
+    use_sim_time: bool = False
+    """Take the time from /clock."""
+    map_frame: str = "map"
+    """A SLAM's frame, followed when TF has it. Otherwise the map is in the odometry's frame."""
+    odometry_topic: Topic = "platform/odom/filtered"
+    """The odometry that TF follows. Its messages name the odometry and base frames."""
+    depth_topic: Topic = "sensors/camera_0/depth/image"
+    """16UC1 or 32FC1 images, raw or on a compressedDepth topic."""
+    depth_info_topic: Topic = "sensors/camera_0/depth/camera_info"
+    """The depth camera's calibration."""
+    labels_topic: Topic = "meem/labels"
+    """mono8 images of indices into mapping.classes plus one, stamped as their picture was."""
+    labels_info_topic: Topic = "sensors/camera_0/color/camera_info"
+    """The calibration of the camera that the labels belong to."""
+    cmd_vel_topic: Topic = "cmd_vel"
+    """The velocity mux's input for autonomy. Never its output."""
+    cmd_vel_type: Literal["auto", "Twist", "TwistStamped"] = "auto"
+    """What the base takes; auto asks the topic's subscribers."""
+    stop_topics: tuple[Topic, ...] = ("platform/emergency_stop", "platform/safety_stop")
+    """The mux's locks. True on any of them ends the goal."""
+    teleop_topics: tuple[Topic, ...] = (
+        "joy_teleop/cmd_vel",
+        "rc_teleop/cmd_vel",
+        "twist_marker_server/cmd_vel",
+    )
+    """The mux's inputs for people. A command to move on any of them ends the goal."""

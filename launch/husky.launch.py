@@ -1,0 +1,10 @@
+"""The stack on a Clearpath Husky, whose own drivers are already running."""
+
+from launch import LaunchDescription
+
+from meem_nav.ros.launching import describe_stack
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Return the nodes."""
+    return describe_stack()

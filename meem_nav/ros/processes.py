@@ -1,0 +1,52 @@
+"""The one table of processes, which `meem-nav up` and the launch files both start."""
+
+import signal
+import sys
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from meem_nav.settings import Settings
+
+NODES = (
+    "safety_monitor",
+    "semantic_mapper",
+    "episodic_memory",
+    "subgoal_selector",
+    "local_planner",
+    "navigator",
+)
+SETTINGS_VARIABLE = "MEEM_NAV_SETTINGS"
+"""Carries the checked settings, so that a restarted node is not affected by an edited file."""
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Thread pools that spin would take the cores from the other nodes.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class World(NamedTuple):
+    """What the simulator is to build."""
+
+    name: str
+    seed: int
+    goal: str
+
+
+@dataclass(frozen=True)
+class Process:
+    """One node's process."""
+
+    name: str
+    command: list[str]
+    environment: dict[str, str]
+    respawn: bool
+    """If not, its exit ends the whole stack."""
+
+
+def process_table(settings: Settings, world: World | None = None) -> list[Process]:
+    """Return the stack's processes, and the simulator's if there is a `world`."""
+    environment = {SETTINGS_VARIABLE: settings.model_dump_json(), **_ONE_THREAD}
+
+    def process(name: str, *arguments: object) -> Process:
+        command = [sys.executable, "-m", f"meem_nav.ros.nodes.{name}", *map(str, arguments)]
+        return Process(name, command, environment, respawn=name in NODES)
+
+    return [*map(process, NODES), *([process("simulator", *world)] if world else [])]

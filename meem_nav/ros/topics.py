@@ -1,0 +1,119 @@
+"""Every topic that the nodes use among themselves, with what it carries."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from meem_nav.messages import (
+    MapObject,
+    MapPatch,
+    Proposal,
+    Recollection,
+    RobotState,
+    SubGoal,
+    Surroundings,
+    Task,
+)
+from meem_nav.mission.outcome import Outcome
+from meem_nav.planning.safety import Verdict
+from meem_nav.sensing.geometry import Pose
+
+T = TypeVar("T")
+FIND_ACTION, POSE_ACTION = "navigate_to_goal", "navigate_to_pose"
+
+
+@dataclass(frozen=True)
+class Topic(Generic[T]):
+    """A reliable std_msgs/String topic of JSON."""
+
+    name: str
+    kind: type[T]
+    latched: bool = False
+    """Whether a late subscriber gets what was sent before."""
+    depth: int = 1
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """A sign of life."""
+
+    node: str
+    instance: str
+    """New at each start of the process."""
+    problem: str
+    """What is wrong with the node's inputs, if anything."""
+
+
+@dataclass(frozen=True)
+class Localisation:
+    """All that the other nodes need of odometry and TF."""
+
+    epoch: str
+    """New whenever the map is started afresh."""
+    state: RobotState
+    map_frame: str
+    base_frame: str
+    frames: dict[str, Pose]
+    """Where the map, odometry and base frames are in the map, by name."""
+    labels_mapped: int
+    """How many label images have gone into the map."""
+
+    @classmethod
+    def nowhere(cls) -> "Localisation":
+        """Return what holds before the first pose."""
+        return cls("", RobotState(0.0, Pose()), "", "", {}, 0)
+
+
+@dataclass(frozen=True)
+class MapUpdate:
+    """Changed tiles or, if `complete`, all of them. Sequences have no gaps within an epoch."""
+
+    epoch: str
+    sequence: int
+    patches: tuple[MapPatch, ...]
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What the navigator wants done now."""
+
+    goal_id: str = ""
+    task: Task | None = None
+    monitor: str = ""
+    """The instance of safety_monitor that may drive it, so that a restarted one never does."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """The safety monitor's view of the stack."""
+
+    instance: str
+    waiting_for: str
+    """Empty when a goal could be driven."""
+    verdict: Verdict | None
+    """The last one on any task."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What only the simulator knows."""
+
+    pose: Pose
+    collisions: int
+    at_object: bool
+    """Whether stopping here counts as having found the scenario's object."""
+
+
+HEARTBEAT = Topic("meem/data/heartbeat", Heartbeat, depth=20)
+LOCALISATION = Topic("meem/data/localisation", Localisation)
+SURROUNDINGS = Topic("meem/data/surroundings", Surroundings)
+MAP_UPDATES = Topic("meem/data/map_updates", MapUpdate, depth=100)
+MAP_REQUESTS = Topic("meem/data/map_requests", str)
+OBJECTS = Topic("meem/data/objects", tuple[MapObject, ...], latched=True)
+ASSIGNMENT = Topic("meem/data/assignment", Assignment, latched=True)
+RECOLLECTION = Topic("meem/data/recollection", Recollection, latched=True)
+SUB_GOAL = Topic("meem/data/sub_goal", SubGoal, latched=True, depth=10)
+PROPOSAL = Topic("meem/data/proposal", Proposal)
+STATUS = Topic("meem/status", Status)
+OUTCOME = Topic("meem/outcome", Outcome, latched=True, depth=10)
+TRUTH = Topic("meem/sim/truth", Truth)

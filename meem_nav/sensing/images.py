@@ -1,0 +1,75 @@
+"""Decoding ROS images with NumPy alone.
+
+The functions take anything with the message's fields, so a bag reader's messages do as well.
+"""
+
+import struct
+from typing import Any
+
+import cv2
+import numpy as np
+
+from meem_nav.errors import InputError
+from meem_nav.sensing.frames import Intrinsics
+from meem_nav.sensing.geometry import Array
+
+_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+_LABEL_TYPES = {"mono8": "u1", "8UC1": "u1"}
+_COMPRESSION_HEADER = struct.Struct("<iff")
+_MILLIMETRE = np.float32(0.001)
+
+
+def decode_depth(image: Any) -> Array:
+    """Return an Image, or a CompressedImage in compressedDepth format, as float32 metres."""
+    if hasattr(image, "format"):
+        return _decompress_depth(image)
+    pixels = _pixels(image, _DEPTH_TYPES)
+    return pixels.astype(np.float32) if pixels.dtype.kind == "f" else pixels * _MILLIMETRE
+
+
+def decode_labels(image: Any) -> Array:
+    """Return an 8-bit Image as uint8."""
+    return _pixels(image, _LABEL_TYPES).copy()
+
+
+def intrinsics_of(info: Any, image: Array) -> Intrinsics:
+    """Return a CameraInfo's pinhole for `image`, which may have been scaled since."""
+    fx, _, cx, _, fy, cy = map(float, info.k[:6])
+    if not (fx > 0 and fy > 0 and np.isfinite([fx, fy, cx, cy]).all() and info.width * info.height):
+        raise InputError("its camera_info holds no calibration")
+    across, down = image.shape[1] / info.width, image.shape[0] / info.height
+    if abs(across / down - 1) > 0.02:
+        raise InputError(
+            f"it is {image.shape[1]} x {image.shape[0]}, but its camera_info is for"
+            f" {info.width} x {info.height}"
+        )
+    return Intrinsics(fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
+
+
+def _pixels(image: Any, types: dict[str, str]) -> Array:
+    if image.encoding not in types:
+        raise InputError(f"its encoding is '{image.encoding}', not one of {', '.join(types)}")
+    dtype = np.dtype((">" if image.is_bigendian else "<") + types[image.encoding])
+    row_bytes = image.width * dtype.itemsize
+    if not (0 < row_bytes <= image.step and 0 < image.step * image.height <= len(image.data)):
+        raise InputError(
+            f"{len(image.data)} bytes in rows of {image.step} are not"
+            f" {image.width} x {image.height} pixels of {image.encoding}"
+        )
+    shape, strides = (image.height, image.width), (image.step, dtype.itemsize)
+    return np.ndarray(shape, dtype, image.data, strides=strides)
+
+
+def _decompress_depth(image: Any) -> Array:
+    encoding, _, codec = (part.strip() for part in image.format.partition(";"))
+    if encoding not in _DEPTH_TYPES or codec not in ("compressedDepth", "compressedDepth png"):
+        raise InputError(f"its format is '{image.format}', not depth in compressedDepth png")
+    png = np.frombuffer(image.data, np.uint8)[_COMPRESSION_HEADER.size :]
+    pixels = cv2.imdecode(png, cv2.IMREAD_UNCHANGED) if png.size else None
+    if pixels is None or pixels.dtype != np.uint16 or pixels.ndim != 2:
+        raise InputError("it does not hold a 16-bit PNG")
+    if encoding != "32FC1":
+        return pixels * _MILLIMETRE
+    _, scale, offset = _COMPRESSION_HEADER.unpack_from(image.data)
+    depth_m = np.full(pixels.shape, np.nan, np.float32)
+    return np.divide(scale, pixels - np.float32(offset), out=depth_m, where=pixels > 0)

@@ -1,0 +1,131 @@
+"""A tree of coordinate frames over time, as TF describes it. Transforms are 4 x 4 matrices."""
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from meem_nav.sensing.geometry import Array
+
+HISTORY_S = 10.0
+
+
+class TransformError(LookupError):
+    """Two frames cannot be related at the time asked for."""
+
+
+class Sample(NamedTuple):
+    """A child frame's place in its parent at one time."""
+
+    stamp_s: float
+    translation_m: Sequence[float]
+    quaternion_xyzw: Sequence[float]
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether it is finite, and its quaternion is a rotation."""
+        finite = np.isfinite([*self.translation_m, *self.quaternion_xyzw]).all()
+        return bool(finite) and sum(part * part for part in self.quaternion_xyzw) > 1e-6
+
+    def matrix(self) -> Array:
+        """Return parent_from_child."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = Rotation.from_quat(self.quaternion_xyzw).as_matrix()
+        matrix[:3, 3] = self.translation_m
+        return matrix
+
+    @classmethod
+    def from_matrix(cls, stamp_s: float, matrix: Array) -> "Sample":
+        """Return the sample of parent_from_child."""
+        quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
+        return cls(stamp_s, matrix[:3, 3].tolist(), quaternion.tolist())
+
+
+def _stamp_s(sample: Sample) -> float:
+    return sample.stamp_s
+
+
+@dataclass
+class Link:
+    """The recent history of one frame in its parent."""
+
+    parent: str
+    static: bool = False
+    samples: list[Sample] = field(default_factory=list)
+
+    def add(self, sample: Sample) -> None:
+        """Insert a sample, in any order, and forget the old ones."""
+        if self.static:
+            self.samples.clear()
+        insort(self.samples, sample, key=_stamp_s)
+        oldest_s = self.samples[-1].stamp_s - HISTORY_S
+        del self.samples[: bisect_left(self.samples, oldest_s, key=_stamp_s)]
+
+    def at(self, stamp_s: float | None) -> Array:
+        """Return parent_from_child at a time between two samples, or for None the latest."""
+        if stamp_s is None or self.static:
+            return self.samples[-1].matrix()
+        first_s, last_s = self.samples[0].stamp_s, self.samples[-1].stamp_s
+        if not first_s <= stamp_s <= last_s:
+            raise TransformError(
+                f"the pose in '{self.parent}' is known from {first_s:.2f} to {last_s:.2f} s,"
+                f" not at {stamp_s:.2f} s"
+            )
+        index = bisect_left(self.samples, stamp_s, key=_stamp_s)
+        after = self.samples[index]
+        if after.stamp_s == stamp_s:
+            return after.matrix()
+        before = self.samples[index - 1]
+        share = (stamp_s - before.stamp_s) / (after.stamp_s - before.stamp_s)
+        start = Rotation.from_quat(before.quaternion_xyzw)
+        turn = (start.inv() * Rotation.from_quat(after.quaternion_xyzw)).as_rotvec()
+        translation = np.multiply(before.translation_m, 1 - share)
+        translation += np.multiply(after.translation_m, share)
+        rotation = start * Rotation.from_rotvec(turn * share)
+        return Sample(stamp_s, translation.tolist(), rotation.as_quat()).matrix()
+
+
+class TransformTree:
+    """Relates any two connected frames. It interpolates, and never extrapolates."""
+
+    def __init__(self) -> None:
+        self._links: dict[str, Link] = {}
+
+    def add(self, parent: str, child: str, sample: Sample, static: bool = False) -> None:
+        """Record where `child` is in `parent`. An invalid sample is dropped."""
+        if not sample.is_valid:
+            return
+        parent, child = parent.lstrip("/"), child.lstrip("/")
+        link = self._links.get(child)
+        if link is None or (link.parent, link.static) != (parent, static):
+            link = self._links[child] = Link(parent, static)
+        link.add(sample)
+
+    def forget_motion(self) -> None:
+        """Drop all but the static transforms, which are sent only once."""
+        self._links = {child: link for child, link in self._links.items() if link.static}
+
+    def lookup(self, target: str, source: str, stamp_s: float | None = None) -> Array:
+        """Return target_from_source at `stamp_s`, or for None from the latest samples."""
+        up, down = self._ancestry(source.lstrip("/")), self._ancestry(target.lstrip("/"))
+        common = next((frame for frame in up if frame in down), None)
+        if common is None:
+            raise TransformError(f"TF does not connect '{source}' to '{target}'")
+        common_from_source = self._chain(up[: up.index(common)], stamp_s)
+        common_from_target = self._chain(down[: down.index(common)], stamp_s)
+        return np.linalg.solve(common_from_target, common_from_source)
+
+    def _ancestry(self, frame: str) -> list[str]:
+        frames = [frame]
+        while (link := self._links.get(frames[-1])) and link.parent not in frames:
+            frames.append(link.parent)
+        return frames
+
+    def _chain(self, frames: list[str], stamp_s: float | None) -> Array:
+        matrix = np.eye(4)
+        for frame in frames:
+            matrix = self._links[frame].at(stamp_s) @ matrix
+        return matrix
