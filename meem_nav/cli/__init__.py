@@ -4,13 +4,19 @@ import sys
 
 import typer
 
+from meem_nav.cli.bench import bench
+from meem_nav.cli.demo import demo
+from meem_nav.cli.evaluate import evaluate
 from meem_nav.cli.go import go
 from meem_nav.cli.up import up
 from meem_nav.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo)
 app.command()(up)
 app.command()(go)
+app.command("eval")(evaluate)
+app.command()(bench)
 
 
 @app.callback()
@@ -24,4 +30,9 @@ def main() -> None:
         app(prog_name="meem-nav")
     except InputError as error:
         print(f"meem-nav: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"meem-nav: {error.filename}: {error.strerror}", file=sys.stderr)
         sys.exit(2)

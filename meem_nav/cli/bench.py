@@ -1,0 +1,35 @@
+"""`meem-nav bench`: time the hot paths on this computer."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def bench(
+    data: Annotated[
+        Path | None,
+        typer.Option(help="A folder with nav2_warehouse/ and ipa_production_plant/ map folders."),
+    ] = None,
+    policy: Annotated[str | None, typer.Option(help="What chooses sub-goals.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
+) -> None:
+    """Time mapping, fast marching and a whole frame. Without --data, the maps are generated."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from meem_nav.evaluation.speed import Bench, measure
+    from meem_nav.settings import load_settings
+
+    settings = load_settings(None, {} if policy is None else {"search.policy": policy})
+    with Console(stderr=True).status("timing"):
+        rows = list(measure(Bench(settings, data)))
+    if as_json:
+        print(json.dumps(rows))
+        return
+    columns = "case", "ms", "p99_ms", "baseline", "ratio"
+    table = Table(*columns, box=None, caption="ratio: the baseline's time over ours")
+    for row in rows:
+        table.add_row(*(str(row.get(column, "")) for column in columns))
+    Console().print(table)
