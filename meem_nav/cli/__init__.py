@@ -8,6 +8,7 @@ from meem_nav.cli.bench import bench
 from meem_nav.cli.demo import demo
 from meem_nav.cli.evaluate import evaluate
 from meem_nav.cli.go import go
+from meem_nav.cli.train import train
 from meem_nav.cli.up import up
 from meem_nav.errors import InputError
 
@@ -15,6 +16,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(demo)
 app.command()(up)
 app.command()(go)
+app.command()(train)
 app.command("eval")(evaluate)
 app.command()(bench)
 

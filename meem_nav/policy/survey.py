@@ -46,7 +46,7 @@ class Sight:
         self.flags = pool_flags(plan_flags)
         self._misses = misses
         self.unsearched = (self.flags & (SEARCHED | OBSTACLE)) == 0
-        # Ground that stays unseen when looked at (glass, a stairwell) must not draw the robot for ever.
+        # Ground that stays unseen when looked at (a stairwell) must not draw the robot for ever.
         hidden = self.unsearched & (misses.read(self.box) >= _LOOKS_TO_GIVE_UP)
         self.opaque = hidden | ((self.flags & OBSTACLE) != 0)
 
@@ -64,7 +64,7 @@ class Sight:
 
 
 class Survey:
-    """Travel from the robot to everywhere in a terrain whose sides are multiples of SPACING_CELLS."""
+    """Travel from the robot over a terrain whose sides are multiples of SPACING_CELLS."""
 
     def __init__(
         self, terrain: Terrain, pose: Pose, misses: TiledGrid, robot: RobotSettings, turning_cm: int

@@ -1,7 +1,6 @@
 """EEM weights as safetensors, which hold no code."""
 
 import json
-import os
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -27,7 +26,7 @@ def save_eem(network: EemNetwork, path: Path, training: dict[str, object]) -> No
     tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     partial = path.with_name(path.name + ".partial")
     partial.write_bytes(save(tensors, metadata))
-    os.replace(partial, path)
+    partial.replace(path)
 
 
 def load_eem(path: Path | None = None) -> EemNetwork:
@@ -44,7 +43,8 @@ def load_eem(path: Path | None = None) -> EemNetwork:
                 if expected.get(name) != found.get(name):
                     raise InputError(
                         f"{path}: weights of another network: for '{name}', "
-                        f"expected {expected.get(name, 'nothing')}, found {found.get(name, 'nothing')}"
+                        f"expected {expected.get(name, 'nothing')}, "
+                        f"found {found.get(name, 'nothing')}"
                     )
             tensors = {name: file.get_tensor(name) for name in found}
     except (OSError, SafetensorError) as error:
@@ -60,7 +60,8 @@ def _network_for(path: Path, metadata: dict[str, str]) -> EemNetwork:
         raise InputError(f"{path}: not EEM weights; `meem-nav train` writes them")
     if metadata.get("version") != VERSION:
         raise InputError(
-            f"{path}: weights of format version {metadata.get('version')}; this release reads {VERSION}"
+            f"{path}: weights of format version {metadata.get('version')}; "
+            f"this release reads {VERSION}"
         )
     try:
         classes = TypeAdapter(tuple[str, ...]).validate_json(metadata.get("classes", ""))

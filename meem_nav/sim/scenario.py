@@ -81,7 +81,7 @@ def choose_start(world: World, goal: str | None, random: np.random.Generator) ->
 
 
 def goal_cells(world: World, goal: str | Pose) -> Array:
-    """Return the N x 2 cells where a Husky's centre has reached the goal, whichever way it faces."""
+    """Return the N x 2 cells where a Husky's centre is at the goal, whichever way it faces."""
     if isinstance(goal, Pose):
         return np.array([world.cell_of(goal)])
     zones = [np.empty((0, 2), np.int64)]

@@ -12,7 +12,7 @@ from meem_nav.sim.scenario import Scenario
 
 
 class Simulator:
-    """Gives an agent only what a robot's sensors would, except that the labels are the true ones."""
+    """Gives an agent only what a robot's sensors would, but with true labels."""
 
     def __init__(
         self,
@@ -21,7 +21,7 @@ class Simulator:
         seed: int = 0,
         camera: CameraModel | None = None,
     ) -> None:
-        self.scenario = scenario
+        self.scenario, self.robot = scenario, settings.robot
         self.base = Base(scenario.world, scenario.start, settings.robot, BaseFlaws())
         self.camera = Camera(camera or CameraModel(), np.random.default_rng(seed))
         self.base_from_camera: Array = self.camera.floor_from_camera.copy()

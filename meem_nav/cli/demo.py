@@ -1,0 +1,58 @@
+"""`meem-nav demo`: one search in the embedded simulator, with no ROS."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def demo(
+    world: Annotated[str, typer.Option(help="home, office or a map_server YAML file.")] = "home",
+    goal: Annotated[str, typer.Option(help="The class to find.")] = "chair",
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the furniture and the start.")] = 0,
+    out: Annotated[Path, typer.Option(help="The folder for the animation.")] = Path("out"),
+    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Find an object in a simulated building, and animate it. Exits 0 only if it was reached."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from meem_nav.agent import Agent
+    from meem_nav.drawing.animation import Animation
+    from meem_nav.evaluation.episode import run_episode
+    from meem_nav.mission.goals import parse_class
+    from meem_nav.sensing.frames import Frame
+    from meem_nav.settings import load_settings
+    from meem_nav.sim.scenario import build_scenario
+    from meem_nav.sim.simulator import Simulator
+
+    settings = load_settings(config, {"search.weights": weights} if weights else {})
+    label = parse_class(goal, settings.mapping.classes)
+    with Console(stderr=True).status("building the world") as line:
+        simulator = Simulator(build_scenario(world, seed, label), settings, seed)
+        agent = Agent(settings)
+        out.mkdir(parents=True, exist_ok=True)
+        animation = Animation(agent, simulator, settings.mapping.classes)
+
+        def watch(depth: Frame, labels: Frame) -> None:
+            animation.record(depth, labels)
+            driven = f"{simulator.base.travelled_m:.1f} m in {simulator.time_s:.0f} simulated s"
+            line.update(Text(f"looking for a {label}: {driven}"))
+
+        episode = run_episode(agent, simulator, watch)
+        line.update("drawing the animation")
+        path = out / "demo.gif"
+        animation.save(path, f"Find a {label}", episode.reason.replace("_", " "))
+    if as_json:
+        given = {"world": world, "goal": label, "seed": seed, "labels": "true"}
+        print(json.dumps({**given, **asdict(episode), "animation": str(path)}, indent=2))
+    else:
+        print(f"{episode.reason}: {episode.detail}")
+        print(f"{episode.path_m:.1f} m in {episode.time_s:.0f} simulated seconds,", end=" ")
+        print(f"{episode.collisions} collisions; the labels were the simulator's true ones")
+        print(f"animation: {path}")
+    raise typer.Exit(0 if episode.success else 1)

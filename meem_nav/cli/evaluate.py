@@ -1,0 +1,74 @@
+"""`meem-nav eval`: score policies on a benchmark."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from meem_nav.cli.progress import tracked
+from meem_nav.errors import InputError
+
+
+def evaluate(
+    suite: Annotated[str, typer.Argument(help="The benchmark: maps.", metavar="SUITE")],
+    data: Annotated[
+        Path | None, typer.Option(help="A folder of map_server maps. Else, generated buildings.")
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help="eem (the default), frontier, nearest-frontier or random. Repeatable."),
+    ] = None,
+    weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    episodes: Annotated[int, typer.Option(min=1, max=10**6, help="Over all splits.")] = 220,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to run.")] = 1,
+    out: Annotated[
+        Path | None, typer.Option(help="Keeps each result, to resume, and pictures of failures.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
+) -> None:
+    """Run the same simulated episodes for each policy, and print their scores."""
+    if suite != "maps":
+        raise InputError(f"there is no suite {suite!r:.60}; the suites are: maps")
+    if not find_spec("skfmm"):
+        raise InputError('scoring needs scikit-fmm: run `pip install ".[eval]"` in the checkout')
+    from meem_nav.evaluation.maps import find_worlds, plan_trials
+    from meem_nav.evaluation.runner import run_trials
+    from meem_nav.evaluation.summary import summarise
+    from meem_nav.settings import load_settings
+
+    given = {"search.weights": weights} if weights else {}
+    names = policy or [load_settings(config).search.policy]
+    policies = {name: load_settings(config, {**given, "search.policy": name}) for name in names}
+    if weights and "eem" not in policies:
+        raise InputError("--weights is for the policy eem, which is not among those to run")
+    trials = plan_trials(find_worlds(data), episodes, seed)
+    results = run_trials(trials, policies, workers, out)
+    rows = summarise(tracked(results, len(trials) * len(policies), "episodes"), list(policies))
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    else:
+        _print_table(rows)
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    columns = ("policy", "split", "episodes", "sr", "spl", "dts", "collisions", "time_s")
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
+    for row in rows:
+        table.add_row(*(str(row[column]) for column in columns))
+    Console().print(table)
+    for row in rows:
+        name = f"{row['policy']}, {row['split']}"
+        if row["failures"]:
+            print(f"{name}: failed by", ", ".join(f"{k} ({n})" for k, n in row["failures"].items()))
+        for score in ("sr", "spl") if row["episodes"] > 1 and "against" in row else ():
+            interval = "{mean:+.3f} (95 %: {low:+.3f} to {high:+.3f})"
+            difference = interval.format(**row[f"{score}_difference"])
+            print(f"{name}: {score} against {row['against']} {difference}")

@@ -1,0 +1,72 @@
+"""One goal, driven in the simulator and judged against its ground truth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from meem_nav.agent import Agent
+from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.geometry import STILL, Pose, wrap
+from meem_nav.settings.core import CONTROL_PERIOD_S
+from meem_nav.sim.simulator import Simulator
+
+TIME_LIMIT_S = 900.0
+POSE_WITHIN_M = POSE_WITHIN_RAD = 0.25
+_SETTLING_S = 1.0
+
+Watcher = Callable[[Frame, Frame], object]
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What happened."""
+
+    success: bool
+    reason: str
+    """The agent's own, or `collision`, `timeout` or `false_stop`."""
+    detail: str
+    collisions: int
+    time_s: float
+    path_m: float
+
+
+def run_episode(
+    agent: Agent, simulator: Simulator, watch: Watcher | None = None, limit_s: float = TIME_LIMIT_S
+) -> Episode:
+    """Drive until the agent ends the goal, touches something or runs out of time.
+
+    `watch` gets the depth and label frames of each control period.
+    """
+    scenario = simulator.scenario
+    goal = scenario.goal
+    if goal is None:
+        raise ValueError("the scenario has no goal")
+    agent.go(goal if isinstance(goal, str) else scenario.start.inverse().compose(goal))
+    while not (agent.outcome or simulator.collisions) and simulator.time_s < limit_s - 1e-6:
+        depth, labels = simulator.observe()
+        velocity = agent.step(simulator.state, depth, labels)
+        if watch:
+            watch(depth, labels)
+        simulator.step(velocity, CONTROL_PERIOD_S)
+    time_s = round(simulator.time_s, 1)
+    # The robot is judged where it comes to rest.
+    simulator.step(STILL, _SETTLING_S)
+
+    outcome = agent.outcome
+    if simulator.collisions:
+        reason, detail = "collision", "the robot touched something"
+    elif outcome is None:
+        reason, detail = "timeout", f"still going after {limit_s:g} s"
+    elif outcome.succeeded and not _is_there(simulator, goal):
+        reason, detail = "false_stop", "the robot stopped, but not at the goal"
+    else:
+        reason, detail = outcome.reason.value, outcome.detail
+    path_m = round(simulator.base.travelled_m, 2)
+    return Episode(reason == "reached", reason, detail, simulator.collisions, time_s, path_m)
+
+
+def _is_there(simulator: Simulator, goal: str | Pose) -> bool:
+    pose = simulator.pose
+    if isinstance(goal, str):
+        return simulator.scenario.reached_object(pose, goal, simulator.robot)
+    askew_rad = abs(wrap(pose.yaw - goal.yaw))
+    return pose.distance_to(goal) <= POSE_WITHIN_M and askew_rad <= POSE_WITHIN_RAD
