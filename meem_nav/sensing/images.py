@@ -29,6 +29,8 @@ def decode_depth(image: Any) -> Array:
 
 def decode_labels(image: Any) -> Array:
     """Return an 8-bit Image as uint8."""
+    if hasattr(image, "format"):
+        raise InputError("it is compressed, and labels must be raw mono8 images")
     return _pixels(image, _LABEL_TYPES).copy()
 
 

@@ -20,6 +20,12 @@ def _namespace(name: str) -> str:
     return _topic(name.strip("/")) if name.strip("/") else ""
 
 
+def _frame(name: str) -> str:
+    if not name.lstrip("/"):
+        raise ValueError("a frame needs a name")
+    return name.lstrip("/")
+
+
 Topic = Annotated[str, AfterValidator(_topic)]
 
 
@@ -30,7 +36,7 @@ class RosSettings(Group):
     """The robot's namespace, such as a200_0000. TF is read from inside it too."""
     use_sim_time: bool = False
     """Take the time from /clock."""
-    map_frame: str = "map"
+    map_frame: Annotated[str, AfterValidator(_frame)] = "map"
     """A SLAM's frame, followed when TF has it. Otherwise the map is in the odometry's frame."""
     odometry_topic: Topic = "platform/odom/filtered"
     """The odometry that TF follows. Its messages name the odometry and base frames."""
