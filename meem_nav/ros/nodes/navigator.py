@@ -49,7 +49,7 @@ class NavigatorNode(StackNode):
         if self._handle is not None:
             self._end(Reason.SHUTDOWN, "the navigator was shut down")
             until_s = time.monotonic() + 0.3
-            while time.monotonic() < until_s:
+            while self.executor and time.monotonic() < until_s:
                 self.executor.spin_once(timeout_sec=0.05)
 
     def _open_when_ready(self) -> None:

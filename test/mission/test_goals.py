@@ -1,0 +1,57 @@
+import math
+
+import pytest
+
+from meem_nav.errors import InputError
+from meem_nav.mission.goals import object_goal, parse_class, pose_goal
+from meem_nav.sensing.geometry import Pose
+
+CLASSES = ("chair", "potted plant", "fire_extinguisher")
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        (" Chair\n", "chair"),
+        ("potted   plant", "potted plant"),
+        ("POTTED_PLANT", "potted plant"),
+        ("fire_extinguisher", "fire_extinguisher"),
+    ],
+)
+def test_a_class_is_recognised_whatever_its_case_and_spacing(text, label):
+    assert parse_class(text, CLASSES) == label
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" ", "the goal is empty"),
+        ("chairs", "did you mean 'chair'"),
+        ("piano", "the classes are chair, potted plant"),
+        ("chair, piano", "name one class"),
+        ("image:dock", "only an object class or a pose"),
+        ("<root>\n" * 1000, "unknown goal class"),
+    ],
+)
+def test_anything_else_is_refused_in_one_short_line(text, message):
+    with pytest.raises(InputError, match=message) as error:
+        parse_class(text, CLASSES)
+    assert "\n" not in str(error.value)
+    assert len(str(error.value)) < 200
+
+
+def test_a_hint_goes_with_the_class():
+    [task] = object_goal("7", "chair", CLASSES, Pose(1, 2, 3)).tasks
+    assert (task.label, task.pose) == ("chair", Pose(1, 2, 3))
+
+
+def test_the_robot_stops_only_at_the_last_of_several_poses():
+    tasks = pose_goal("7", [Pose(1), Pose(2), Pose(3)]).tasks
+    assert [task.pass_through for task in tasks] == [True, True, False]
+    assert len({task.id for task in tasks}) == 3
+
+
+@pytest.mark.parametrize("poses", [[], [Pose(math.nan)], [Pose(), Pose(yaw=math.inf)]])
+def test_missing_or_infinite_poses_are_refused(poses):
+    with pytest.raises(InputError):
+        pose_goal("7", poses)

@@ -1,0 +1,146 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meem_nav.messages import CameraView, Progress, Proposal, RobotState, Surroundings, Task
+from meem_nav.planning.safety import SafetyMonitor, Verdict
+from meem_nav.reasons import Reason
+from meem_nav.sensing.geometry import STILL, Pose, Velocity
+from meem_nav.settings import Settings
+
+TASK, FORWARD = Task("a/0", "chair"), Velocity(0.5, 0.0)
+FRONT_M, SIDE_M = 0.495, 0.335
+
+
+def judge(
+    monitor=None,
+    now_s=0.0,
+    wanted=FORWARD,
+    *,
+    task=TASK,
+    moving=STILL,
+    points=((5, 5),),
+    blind=False,
+    planned_for=None,
+    **stamps_s,
+):
+    """Return the verdict on inputs that are fresh and harmless, unless stated."""
+    stamp_s = dict.fromkeys(("odometry", "depth", "plan"), now_s) | stamps_s
+    points, view = np.array(points, np.float32), CameraView(0.4, 1.0, 0.7)
+    planned_for = planned_for or (task or TASK).id
+    return (monitor or SafetyMonitor(Settings())).update(
+        now_s,
+        task,
+        RobotState(stamp_s["odometry"], Pose(), moving),
+        Surroundings(stamp_s["depth"], points, len(points), view, blind),
+        Proposal(planned_for, 1, stamp_s["plan"], wanted, Progress.DRIVING, 1.0, 0),
+    )
+
+
+@pytest.fixture
+def monitor():
+    return SafetyMonitor(Settings())
+
+
+def test_a_safe_proposal_passes_unchanged():
+    assert judge(wanted=Velocity(0.4, -0.2)) == Verdict("a/0", Velocity(0.4, -0.2))
+
+
+def test_too_fast_a_proposal_is_slowed_along_the_same_arc():
+    assert judge(wanted=Velocity(1.0, 0.4)).velocity == pytest.approx((0.5, 0.2))
+
+
+@given(st.floats(), st.floats())
+def test_no_proposal_gets_past_the_speed_limits(linear, angular):
+    velocity = judge(wanted=Velocity(linear, angular)).velocity
+    assert abs(velocity.linear_mps) <= 0.5 + 1e-9
+    assert abs(velocity.angular_radps) <= 0.6 + 1e-9
+
+
+@pytest.mark.parametrize(("gap_m", "velocity"), [(0.25, STILL), (0.35, FORWARD)])
+def test_the_robot_brakes_at_its_stopping_distance(gap_m, velocity):
+    # 0.3 s at 0.5 m/s, 0.125 m of braking and the margin come to 0.305 m.
+    assert judge(moving=FORWARD, points=[(FRONT_M + gap_m, 0)]).velocity == velocity
+
+
+@given(st.floats(0.1, 0.5), st.floats(0, 1), st.floats(-0.33, 0.33))
+def test_nothing_within_braking_distance_is_driven_at(speed_mps, share, y_m):
+    velocity, braking_m = Velocity(speed_mps, 0.0), speed_mps * 0.15 + speed_mps**2 / 2
+    point = FRONT_M + share * braking_m, y_m
+    assert judge(wanted=velocity, moving=velocity, points=[point]).velocity == STILL
+
+
+def test_a_corner_may_not_swing_into_what_the_side_would_pass():
+    beside, left = [(0.45, SIDE_M + 0.06)], Velocity(0.0, 0.6)
+    assert judge(points=beside).velocity == FORWARD
+    assert judge(wanted=left, moving=left, points=beside).velocity == STILL
+
+
+def test_a_blind_robot_may_turn_but_not_advance():
+    assert judge(blind=True).velocity == STILL
+    assert judge(wanted=Velocity(0.0, 0.5), blind=True).velocity == Velocity(0.0, 0.5)
+
+
+def test_a_plan_for_another_task_is_not_driven():
+    assert judge(planned_for="old/0").velocity == STILL
+
+
+@pytest.mark.parametrize("source", ["odometry", "depth", "plan"])
+@pytest.mark.parametrize("stamp_s", [-0.5, 0.5, math.nan])
+def test_a_stale_input_pauses_the_robot_until_it_is_fresh(monitor, source, stamp_s):
+    paused = judge(monitor, **{source: stamp_s})
+    assert (paused.velocity, paused.reason) == (STILL, None)
+    assert source in paused.detail
+    assert judge(monitor, 0.1).velocity == FORWARD
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"), [("odometry", Reason.NO_POSE), ("depth", Reason.NO_DEPTH)]
+)
+def test_a_long_silence_ends_the_task_for_good(monitor, source, reason):
+    judge(monitor)
+    assert judge(monitor, 2.9, **{source: 0.0}).reason is None
+    assert judge(monitor, 3.1, **{source: 0.0}).reason is reason
+    after = judge(monitor, 3.2)
+    assert (after.velocity, after.reason) == (STILL, reason)
+    assert judge(monitor, 3.3, task=Task("b/0", "tv")).velocity == FORWARD
+
+
+def test_a_dead_node_is_blamed_before_the_inputs_that_it_took_with_it():
+    monitor = SafetyMonitor(Settings(), ["mapper"])
+    monitor.hear("mapper", "first", 0.0)
+    assert judge(monitor).velocity == FORWARD
+    verdict = judge(monitor, 3.1, odometry=0.0, depth=0.0)
+    assert verdict.reason is Reason.NODE_LOST
+    assert "mapper" in verdict.detail
+
+
+def test_a_restarted_node_ends_the_task_at_once():
+    monitor = SafetyMonitor(Settings(), ["mapper"])
+    monitor.hear("mapper", "first", 0.0)
+    judge(monitor)
+    monitor.hear("mapper", "second", 0.1)
+    assert judge(monitor, 0.1) == Verdict("a/0", STILL, "mapper was restarted", Reason.NODE_LOST)
+
+
+def test_releasing_a_lock_does_not_restart_the_robot(monitor):
+    judge(monitor)
+    monitor.lock(Reason.EMERGENCY_STOP, "button", True)
+    monitor.lock(Reason.EMERGENCY_STOP, "button", False)
+    assert judge(monitor, 0.1) == Verdict("a/0", STILL, "button", Reason.EMERGENCY_STOP)
+    assert judge(monitor, 0.2, task=Task("b/0", "tv")).velocity == FORWARD
+
+
+def test_no_task_starts_under_a_lock(monitor):
+    monitor.lock(Reason.EMERGENCY_STOP, "button", True)
+    assert judge(monitor).reason is Reason.EMERGENCY_STOP
+
+
+def test_zeros_follow_a_task_and_then_the_base_is_left_to_others(monitor):
+    assert judge(monitor, task=None) is None
+    judge(monitor, 1.0)
+    verdicts = [judge(monitor, now_s, task=None) for now_s in (2.0, 2.4, 2.6)]
+    assert verdicts == [Verdict(None, STILL), Verdict(None, STILL), None]
