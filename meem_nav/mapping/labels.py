@@ -16,6 +16,7 @@ _SEARCH_HEIGHT_M = 0.7
 """Ground counts as searched only under a ray this low, which furniture would have stopped."""
 _MIN_HEIGHT_M = 0.1
 _MIN_PIXELS = 3
+_SPILL_PIXELS, _SPILL_GAP_M = 2, 0.3
 
 
 @njit(cache=True)
@@ -50,6 +51,8 @@ def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -
                 c = math.floor(x / OBJECT_CELL_M) - first_column
                 if not (0 <= r < 256 and 0 <= c < 256):
                     continue
+                if _is_spill(cloud, row, column, labels, projection, labels[v, u]):
+                    continue
                 # A running majority vote between the classes that fall in one cell.
                 if lead[r, c] == 0:
                     leader[r, c] = labels[v, u]
@@ -69,3 +72,23 @@ def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -
                 found[count, 2] = c + first_column
                 count += 1
     return found[:count]
+
+
+@njit(cache=True, inline="always")
+def _is_spill(
+    cloud: Cloud, row: int, column: int, labels: Array, projection: Array, label: int
+) -> bool:
+    """Whether a point is background that took the label of a nearer outline beside it."""
+    depth_m, points = cloud.depth_m, cloud.points
+    nearer_m = depth_m[row, column] - _SPILL_GAP_M
+    for step in range(-_SPILL_PIXELS, _SPILL_PIXELS + 1):
+        for r, c in ((row + step, column), (row, column + step)):
+            if (
+                0 <= r < depth_m.shape[0]
+                and 0 <= c < depth_m.shape[1]
+                and 0 < depth_m[r, c] < nearer_m
+            ):
+                v, u, _ = project(projection, points[r, c, 0], points[r, c, 1], points[r, c, 2])
+                if 0 <= v < labels.shape[0] and 0 <= u < labels.shape[1] and labels[v, u] == label:
+                    return True
+    return False

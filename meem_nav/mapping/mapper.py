@@ -50,7 +50,7 @@ class SemanticMapper:
         body, mapping = self._settings.robot, self._settings.mapping
         cloud, view = cloud_of(depth, mapping.max_range_m), view_of(depth, robot)
         x, y, yaw = map(float, robot)
-        self._centre_on(*cloud.origin[:2])
+        self._centre_on(x, y)
         if self._start is None:
             # The one assumption: whoever parked the robot left it room to turn on the spot.
             self._start = Pose(x, y, yaw)

@@ -2,7 +2,7 @@
 
 Each obstacle cell keeps a witness: the point, to a fraction of a cell, where something was seen.
 Driving checks the body against witnesses, so a door is not narrowed to whole cells. An obstacle
-goes only when the camera looks at its witness and sees past it.
+goes only when the camera looks at its witness and sees past it, or past the lowest point under it.
 """
 
 import math
@@ -15,14 +15,17 @@ from meem_nav.mapping.cells import BLOCKED, CELL_M, FLOOR, NEAR, OBSTACLE, SEARC
 from meem_nav.mapping.cloud import Cloud, project
 from meem_nav.sensing.geometry import Array
 
-WITNESS_X, WITNESS_Y, WITNESS_CM, EVIDENCE = range(4)
-WITNESS_CHANNELS = 4
+WITNESS_X, WITNESS_Y, WITNESS_CM, FOOT_CM, EVIDENCE = range(5)
+WITNESS_CHANNELS = 5
 NEAR_M = 2.5
 FLOOR_RANGE_M = 4.0
 """Farther off, a low obstacle cannot be told from the floor."""
 _FORGET_RANGE_M = 3.5
+_LONGEST_MIN_RANGE_M = 0.8
+"""Nearer than this, a missing reading may be a surface too close to measure."""
 _MAX_EVIDENCE = 3
-_HITS, _SUM_X, _SUM_Y, _HEIGHT, _FLOOR_SEEN = range(5)
+_HITS, _SUM_X, _SUM_Y, _HEIGHT, _FOOT, _FLOOR_SEEN = range(6)
+_TALLY_CHANNELS = 6
 
 
 class Patch(NamedTuple):
@@ -38,7 +41,7 @@ class Patch(NamedTuple):
     @classmethod
     def at(cls, row: int, column: int, cells: Array, witnesses: Array) -> "Patch":
         """Wrap layers whose first cell is (row, column)."""
-        tally = np.zeros((*cells.shape, 5), np.float32)
+        tally = np.zeros((*cells.shape, _TALLY_CHANNELS), np.float32)
         return cls(column * CELL_M, row * CELL_M, cells, witnesses, tally)
 
 
@@ -63,13 +66,14 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
                 witnesses[row, column, WITNESS_X] = int(255 * tally[row, column, _SUM_X] / hits)
                 witnesses[row, column, WITNESS_Y] = int(255 * tally[row, column, _SUM_Y] / hits)
                 witnesses[row, column, WITNESS_CM] = int(100 * tally[row, column, _HEIGHT])
+                witnesses[row, column, FOOT_CM] = math.ceil(100 * _foot_m(tally, row, column))
                 evidence = min(evidence + 2, _MAX_EVIDENCE)
             elif hits == 0:
                 if flags & OBSTACLE and (range_m <= _FORGET_RANGE_M or not flags & NEAR):
                     x += witnesses[row, column, WITNESS_X] * (CELL_M / 255)
                     y += witnesses[row, column, WITNESS_Y] * (CELL_M / 255)
                     z = witnesses[row, column, WITNESS_CM] / 100
-                    if _is_gone(cloud.depth_m, cloud.projection, x, y, z, floor_seen):
+                    if _is_gone(cloud, x, y, z, witnesses[row, column, FOOT_CM] / 100, floor_seen):
                         evidence = max(evidence - 1, 0)
                         if evidence == 0:
                             flags &= ~(OBSTACLE | NEAR)
@@ -77,27 +81,40 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
                     flags |= FLOOR | (NEAR if near else 0)
             cells[row, column] = flags
             witnesses[row, column, EVIDENCE] = evidence
-            for channel in range(5):
-                tally[row, column, channel] = 0
+    for row in range(first_row, last_row + 1):
+        tally[row, first_column : last_column + 1] = 0
 
 
 @njit(cache=True)
-def _is_gone(
-    depth_m: Array, projection: Array, x: float, y: float, z: float, floor_seen: bool
-) -> bool:
+def _foot_m(tally: Array, row: int, column: int) -> float:
+    """The lowest hit in or beside a cell, as one on an outline catches only some of the height."""
+    lowest_m = tally[row, column, _FOOT]
+    for r in range(max(row - 1, 0), min(row + 2, tally.shape[0])):
+        for c in range(max(column - 1, 0), min(column + 2, tally.shape[1])):
+            if tally[r, c, _HITS] > 0:
+                lowest_m = min(lowest_m, tally[r, c, _FOOT])
+    return lowest_m
+
+
+@njit(cache=True)
+def _is_gone(cloud: Cloud, x: float, y: float, z: float, foot_m: float, floor_seen: bool) -> bool:
     if z == 0:  # A drop, which only floor disproves.
         return floor_seen
-    row, column, expected_m = project(projection, x, y, z)
-    if not (0 < row < depth_m.shape[0] - 1 and 0 < column < depth_m.shape[1] - 1):
-        return False
+    depth_m = cloud.depth_m
+    for height_m in (z, foot_m):
+        row, column, expected_m = project(cloud.projection, x, y, height_m)
+        if not (0 < row < depth_m.shape[0] - 1 and 0 < column < depth_m.shape[1] - 1):
+            return False
+        may_be_too_near = expected_m < _LONGEST_MIN_RANGE_M
+        # In a hall nothing behind the witness is in range, but the floor behind its foot is.
+        if depth_m[row, column] > 0 or may_be_too_near:
+            break
     if depth_m[row, column] <= expected_m:
         return False
-    if floor_seen:
-        return True
-    beyond_m = expected_m + 0.04 + 0.004 * expected_m**2
+    beyond_m = 0.0 if floor_seen else expected_m + 0.04 + 0.004 * expected_m**2
     for r in range(row - 1, row + 2):
         for c in range(column - 1, column + 2):
-            if 0 < depth_m[r, c] < beyond_m:
+            if 0 < depth_m[r, c] < beyond_m or (may_be_too_near and depth_m[r, c] == 0):
                 return False
     return True
 
@@ -122,12 +139,8 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
             z = float(points[row, column, 2])
             if not (0 <= u < size and 0 <= v < size):
                 continue
-            low_u, high_u, low_v, high_v = (
-                min(low_u, u),
-                max(high_u, u),
-                min(low_v, v),
-                max(high_v, v),
-            )
+            low_u, high_u = min(low_u, u), max(high_u, u)
+            low_v, high_v = min(low_v, v), max(high_v, v)
             if z > height_m:
                 continue
             range_m = CELL_M * math.sqrt((u - eye_u) ** 2 + (v - eye_v) ** 2)
@@ -148,9 +161,13 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
                 # The ray went through where the floor should be: the drop is there.
                 share = eye_m / (eye_m - z)
                 u, v, z = eye_u + share * (u - eye_u), eye_v + share * (v - eye_v), 0.0
+                if not (0 <= u < size and 0 <= v < size):
+                    continue
             r, c = int(v), int(u)
             if tally[r, c, _HITS] == 0 or abs(z - best_m) < abs(tally[r, c, _HEIGHT] - best_m):
                 tally[r, c, _HEIGHT] = z
+            if tally[r, c, _HITS] == 0 or z < tally[r, c, _FOOT]:
+                tally[r, c, _FOOT] = z
             tally[r, c, _HITS] += 1
             tally[r, c, _SUM_X] += u - c
             tally[r, c, _SUM_Y] += v - r

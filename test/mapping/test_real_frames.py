@@ -1,0 +1,70 @@
+"""Sixty hand-held Kinect frames of a kitchen, whose layout was read from the raw point cloud."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from meem_nav.mapping.cells import CELL_M, to_occupancy
+from meem_nav.mapping.mapper import SemanticMapper
+from meem_nav.mapping.replica import MapReplica
+from meem_nav.mapping.tiles import Box
+from meem_nav.sensing.frames import Frame, Intrinsics
+from meem_nav.sensing.geometry import Pose
+from meem_nav.settings import load_settings
+
+TABLE = (1.2, -1.1, 1.95, 0.8)
+AISLE = (1.0, 1.45, 2.6, 1.75)
+UNDER_THE_SHELF = (2.8, -1.3, 3.2, -0.6)
+BEHIND_THE_TABLE = (2.35, -1.0, 2.6, 0.3)
+
+
+def map_kitchen(data_dir, robot_height_m):
+    folder = data_dir / "rgbd-7scenes"
+    floor_from_world = np.array(json.loads((folder / "floor.json").read_text())["floor_from_world"])
+    mapper = SemanticMapper(load_settings(None, {"robot.height_m": robot_height_m}))
+    paths = sorted(folder.glob("*.depth.png"))
+    assert len(paths) == 60
+    for number, path in enumerate(paths):
+        depth_m = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) / np.float32(1000)
+        pose = floor_from_world @ np.loadtxt(str(path).replace("depth.png", "pose.txt"))
+        # The camera was carried over the table, so the body is parked out of the picture.
+        mapper.add_depth(Frame(number / 2, depth_m, Intrinsics(585, 585, 320, 240), pose), Pose(-3))
+    replica = MapReplica()
+    replica.apply(mapper.take_patch())
+
+    def occupancy(x0, y0, x1, y1):
+        box = Box(*(round(edge / CELL_M) for edge in (y0, x0, y1, x1)))
+        return to_occupancy(replica.cells.read(box))
+
+    return occupancy
+
+
+@pytest.fixture(scope="module")
+def kitchen(data_dir):
+    return map_kitchen(data_dir, robot_height_m=0.8)
+
+
+def test_the_table_is_an_obstacle_and_never_floor(kitchen):
+    assert (kitchen(*TABLE) == 100).mean() > 0.98
+    assert not (kitchen(*TABLE) == 0).any()
+
+
+@pytest.mark.parametrize("area", [AISLE, UNDER_THE_SHELF])
+def test_the_floor_around_the_table_is_clear(kitchen, area):
+    assert (kitchen(*area) == 0).mean() > 0.9
+    assert not (kitchen(*area) == 100).any()
+
+
+def test_floor_that_the_table_hides_stays_unknown(kitchen):
+    assert (kitchen(*BEHIND_THE_TABLE) == -1).all()
+
+
+def test_both_counters_are_unbroken_walls(kitchen):
+    assert (kitchen(1.2, 1.75, 2.7, 2.05) == 100).any(axis=0).all()
+    assert (kitchen(2.65, 0.0, 2.95, 1.9) == 100).any(axis=1).all()
+
+
+def test_the_table_top_is_no_obstacle_to_a_lower_robot(data_dir):
+    assert (map_kitchen(data_dir, robot_height_m=0.4)(1.3, -0.9, 1.9, -0.2) == 100).mean() < 0.05
