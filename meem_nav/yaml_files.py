@@ -30,11 +30,16 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 def read_mapping(path: Path) -> dict[str, Any]:
     """Return the file's `name: value` pairs; an empty file has none."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: over 1 MiB, too large for a YAML file of settings")
-        content = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
+    if len(source) > MAX_BYTES:
+        raise InputError(f"{path}: over 1 MiB, too large for a YAML file of settings")
+    try:
+        content = yaml.load(source, _UniqueKeyLoader)
+    except (ValueError, RecursionError) as error:  # An impossible date, or endless nesting.
+        raise InputError(f"{path}: not valid YAML: {error}") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from error

@@ -1,12 +1,13 @@
 """Occupancy maps in map_server's format: a YAML file and an image."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from meem_nav.errors import InputError
 from meem_nav.sensing.geometry import Array, Pose
@@ -29,6 +30,11 @@ class MapHeader(BaseModel):
     occupied_thresh: float = Field(ge=0, le=1)
     free_thresh: float = Field(ge=0, le=1)
     mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _any_case(cls, mode: object) -> object:
+        return mode.lower() if isinstance(mode, str) else mode
 
     @model_validator(mode="after")
     def _thresholds_in_order(self) -> "MapHeader":
@@ -67,7 +73,11 @@ def read_map(path: Path) -> OccupancyMap:
 def _read_image(path: Path, cell_m: float) -> tuple[Array, Array]:
     too_large = f"{path}: the largest map is {MAX_SIDE_M:.0f} m a side and {MAX_PIXELS:,} pixels"
     try:
-        with Image.open(path) as image:
+        with warnings.catch_warnings():
+            # Our own limit is lower, and gives the one line that the user needs.
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            opened = Image.open(path)
+        with opened as image:
             if image.width * image.height > MAX_PIXELS or max(image.size) * cell_m > MAX_SIDE_M:
                 raise InputError(too_large)
             if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them.
@@ -78,7 +88,7 @@ def _read_image(path: Path, cell_m: float) -> tuple[Array, Array]:
         raise InputError(too_large) from error
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SyntaxError) as error:  # The last is Pillow's for a damaged PNG.
         cause = getattr(error, "strerror", None) or "not a complete PGM, PNG or BMP image"
         raise InputError(f"{path}: {cause}") from error
     return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255
