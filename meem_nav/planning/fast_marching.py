@@ -16,11 +16,12 @@ def march(
     """Return the cheapest travel from any source to each cell, in cells; infinite if there is none.
 
     `cost` is per cell crossed: at least 1, and infinite where nothing may pass. `sources` are
-    N x 2 (row, column); those on infinite cost are ignored. With `stop_at`, marching ends
-    `overshoot` past that cell's value, and dearer cells hold an upper bound or infinity.
+    N x 2 (row, column); those on infinite cost or off the grid are ignored. With `stop_at`, marching
+    ends `overshoot` past that cell's value, and dearer cells hold an upper bound or infinity.
     """
     columns = cost.shape[1] + 2
     sources = np.asarray(sources, np.int64).reshape(-1, 2)
+    sources = sources[((sources >= 0) & (sources < cost.shape)).all(axis=1)]
     stop = (stop_at[0] + 1) * columns + stop_at[1] + 1 if stop_at else -1
     # A blocked border spares the inner loop its bounds checks.
     padded = np.full((cost.shape[0] + 2, columns), np.inf, np.float32)
