@@ -3,8 +3,9 @@
 import base64
 import json
 import zlib
+from collections.abc import Hashable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -19,7 +20,8 @@ def encode(value: object) -> str:
 
 def decode(kind: type[T], text: str) -> T:
     """Return the `kind` that `text` encodes, or raise ValueError."""
-    return _adapter(kind).validate_python([json.loads(text, object_hook=_array_or_dict)])[0]
+    adapter = _adapter(cast(Hashable, kind))
+    return adapter.validate_python([json.loads(text, object_hook=_array_or_dict)])[0]
 
 
 @cache

@@ -8,8 +8,8 @@ import json
 import subprocess
 from typing import Any
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.substitutions import ExecutableInPackage
 
 _SHARED_ARGUMENTS = {

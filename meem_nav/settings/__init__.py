@@ -26,7 +26,7 @@ def load_settings(path: Path | None = None, overrides: Mapping[str, Any] | None 
     values: dict[str, Any] = {}
     if path is not None:
         # A group whose lines are all commented out reads as None.
-        groups = {
+        groups: dict[str, Any] = {
             name: {} if group is None else group for name, group in read_mapping(path).items()
         }
         from_file = validate(Settings, groups, path)
