@@ -42,7 +42,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid YAML: {error}") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from error
+        hint = " (the file has a non-breaking space)" if "\xa0".encode() in source else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not a text file in UTF-8 or UTF-16") from error
     if not isinstance(content, dict | None):
@@ -75,6 +76,8 @@ def _describe(model: Any, problem: Any) -> str:
         known = list(getattr(model, "model_fields", ()))
         return f"'{name}' is not a setting{suggestion(str(problem['loc'][-1]), known)}"
     given = problem["input"]
-    shown = f" is {given!r:.40}" if isinstance(given, str | int | float | None) else ""
+    if given is None:
+        return f"'{name}' has no value"
+    shown = f" is {given!r:.40}" if isinstance(given, str | int | float) else ""
     message = problem["msg"].removeprefix("Value error, ")
     return f"'{name}'{shown}: {message[0].lower()}{message[1:]}" if name else str(message)

@@ -45,6 +45,7 @@ def test_a_merged_value_may_be_overridden(read):
     [
         (b"a: 1\nb:\n  c: 1\n  c: 2\n", "line 4: not valid YAML: 'c' is given twice"),
         (b"a:\n\tb: 1\n", "line 2: not valid YAML"),
+        ("a:\xa01\nb: 2\n".encode(), "non-breaking space"),
         (b"a: [1, 2\n", "line 2: not valid YAML"),
         (b"a: 1\n---\nb: 2\n", "line 2: not valid YAML"),
         (b"a: !!python/name:os.getcwd\n", "line 1: not valid YAML"),
@@ -74,6 +75,7 @@ def test_a_path_that_is_no_file_is_named(tmp_path, name, message):
     ("wheels", "message"),
     [
         ({}, "'wheels.radius_m' is missing"),
+        ({"radius_m": None}, "'wheels.radius_m' has no value"),
         ({"radius_m": -1}, "'wheels.radius_m' is -1: input should be greater than 0"),
         (
             {"radius": 1},

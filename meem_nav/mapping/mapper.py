@@ -137,7 +137,7 @@ class SemanticMapper:
 
     def _store_changed_cells(self) -> None:
         cells = self._patch.cells
-        column, row, columns, rows = cv2.boundingRect(cells ^ self._stored)
+        column, row, columns, rows = cv2.boundingRect(cv2.bitwise_xor(cells, self._stored))
         if rows:
             part = cells[row : row + rows, column : column + columns]
             box = Box.of(self._window.row + row, self._window.column + column, part)

@@ -6,7 +6,7 @@ goes only when the camera looks at its witness and sees past it, or past the low
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -59,7 +59,7 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
             x, y = patch.x_m + column * CELL_M, patch.y_m + row * CELL_M
             range_m = math.sqrt((x - cloud.origin[0]) ** 2 + (y - cloud.origin[1]) ** 2)
             near = range_m <= NEAR_M
-            evidence = np.int64(witnesses[row, column, EVIDENCE])
+            evidence: Any = np.int64(witnesses[row, column, EVIDENCE])
             # Noisy far readings never overrule close ones.
             if hits >= 2 and (near or not flags & NEAR):
                 flags |= OBSTACLE | (NEAR if near else 0)

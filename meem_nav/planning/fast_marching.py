@@ -16,8 +16,8 @@ def march(
     """Return the cheapest travel from any source to each cell, in cells; infinite if there is none.
 
     `cost` is per cell crossed: at least 1, and infinite where nothing may pass. `sources` are
-    N x 2 (row, column); those on infinite cost or off the grid are ignored. With `stop_at`, marching
-    ends `overshoot` past that cell's value, and dearer cells hold an upper bound or infinity.
+    N x 2 (row, column); those on infinite cost or off the grid are ignored. With `stop_at`, it ends
+    `overshoot` past that cell's value, and dearer cells hold an upper bound or infinity.
     """
     columns = cost.shape[1] + 2
     sources = np.asarray(sources, np.int64).reshape(-1, 2)
