@@ -13,6 +13,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 import rclpy
+import torch
 from geometry_msgs.msg import PoseStamped, Twist
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
@@ -27,6 +28,8 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from meem_nav import Agent
+from meem_nav.policy.eem_network import EemNetwork
+from meem_nav.policy.weights import save_eem
 from meem_nav.ros import topics
 from meem_nav.ros.channels import Inbox, latched
 from meem_nav.ros.conversions import from_pose
@@ -159,8 +162,17 @@ class Playback:
                     busy |= task.done()
 
 
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    """Any network will do, as both sides load the same one."""
+    path = tmp_path_factory.mktemp("weights") / "eem.safetensors"
+    torch.manual_seed(0)
+    save_eem(EemNetwork(Settings().mapping.classes), path, {})
+    return path
+
+
 @pytest.fixture
-def replay(room):
+def replay(room, weights):
     """Return the agent's sub-goals and outcome, and the nodes after the same recording."""
     with ExitStack() as ending:
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
@@ -168,7 +180,7 @@ def replay(room):
 
         def run(goal, policy):
             ros = {"use_sim_time": True, "namespace": f"test_{uuid.uuid4().hex[:8]}"}
-            settings = Settings(search={"policy": policy}, ros=ros)
+            settings = Settings(search={"policy": policy, "weights": weights}, ros=ros)
             simulator = Simulator(build_scenario(str(room), 1, "chair"), settings)
             recording, sub_goals, outcome = record(settings, simulator, goal)
             playback = Playback(settings, simulator.base_from_camera)
@@ -184,7 +196,7 @@ def replay(room):
 
 @pytest.mark.parametrize(
     ("goal", "policy", "reason"),
-    [("chair", "frontier", "reached"), ("bed", "frontier", "not_found")],
+    [("chair", "eem", "reached"), ("bed", "frontier", "not_found")],
 )
 def test_the_nodes_choose_the_agents_sub_goals_and_end_as_it_does(replay, goal, policy, reason):
     sub_goals, outcome, playback = replay(goal, policy)
