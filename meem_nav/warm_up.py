@@ -36,6 +36,7 @@ def warm_planner() -> None:
     from meem_nav.mapping.replica import MapReplica
     from meem_nav.planning.planner import LocalPlanner
 
+    warm_monitor()
     replica = MapReplica()
     replica.apply(MapPatch(-64, -64, np.full((128, 128), FLOOR, np.uint8)))
     around = Surroundings(0.0, np.full((1, 2), 2, np.float32), 1, CameraView(0.4, 1.0, 0.7), False)
@@ -47,7 +48,7 @@ def warm_monitor() -> None:
     """Check one stop."""
     from meem_nav.planning.footprint import Body, by_axis, can_stop
 
-    can_stop(Body.of(Settings()), by_axis(np.ones((1, 2))), Pose(), STILL, STILL, 0.03)
+    can_stop(Body.of(Settings()), by_axis(np.zeros((1, 2))), Pose(), STILL, STILL, 0.03)
 
 
 def warm_simulator() -> None:

@@ -22,6 +22,17 @@ def evaluate(
     ] = None,
     weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    realistic: Annotated[
+        bool, typer.Option("--realistic", help="Add a real base's flaws, hazards and people.")
+    ] = False,
+    odometry: Annotated[
+        list[str] | None,
+        typer.Option(help="With --realistic, add rows for odometry `alone` or `yaw6`. Repeatable."),
+    ] = None,
+    camera: Annotated[
+        tuple[float, float, float] | None,
+        typer.Option(help="Another mount: metres, metres, degrees.", metavar="AHEAD HEIGHT TILT"),
+    ] = None,
     episodes: Annotated[int, typer.Option(min=1, max=10**6, help="Over all splits.")] = 220,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to run.")] = 1,
@@ -35,19 +46,29 @@ def evaluate(
         raise InputError(f"there is no suite {suite!r:.60}; the suites are: maps")
     if not find_spec("skfmm"):
         raise InputError('scoring needs scikit-fmm: run `pip install ".[eval]"` in the checkout')
-    from meem_nav.evaluation.maps import find_worlds, plan_trials
+    from meem_nav.evaluation.maps import Contender, find_worlds, plan_trials
     from meem_nav.evaluation.runner import run_trials
     from meem_nav.evaluation.summary import summarise
     from meem_nav.settings import load_settings
+    from meem_nav.sim.camera import CameraModel
+    from meem_nav.sim.flaws import choose_flaws
 
-    given = {"search.weights": weights} if weights else {}
-    names = policy or [load_settings(config).search.policy]
-    policies = {name: load_settings(config, {**given, "search.policy": name}) for name in names}
-    if weights and "eem" not in policies:
+    names = list(dict.fromkeys(policy or [load_settings(config).search.policy]))
+    if weights and "eem" not in names:
         raise InputError("--weights is for the policy eem, which is not among those to run")
+    given = {"search.weights": weights} if weights else {}
+    mount = CameraModel.mounted(*camera) if camera else CameraModel()
+    contenders = [
+        Contender(
+            name + suffix, load_settings(config, {**given, "search.policy": name}), flaws, mount
+        )
+        for name in names
+        for suffix, flaws in choose_flaws(realistic, odometry or ()).items()
+    ]
     trials = plan_trials(find_worlds(data), episodes, seed)
-    results = run_trials(trials, policies, workers, out)
-    rows = summarise(tracked(results, len(trials) * len(policies), "episodes"), list(policies))
+    results = run_trials(trials, contenders, workers, out)
+    results = tracked(results, len(trials) * len(contenders), "episodes")
+    rows = summarise(results, [contender.name for contender in contenders])
     if as_json:
         print(json.dumps(rows, indent=2))
     else:

@@ -62,7 +62,7 @@ class Animation:
         frames = [self._draw(view, moment, title) for moment in self._moments[:-1]]
         frames.append(self._draw(view, self._moments[-1], f"{title}: {ending}"))
         # One palette for all frames lets the file hold only what changes between them.
-        sample = np.vstack([*frames[:: max(len(frames) // 4, 1)], frames[-1]])
+        sample = np.vstack([np.asarray(f) for f in frames[:: -max(len(frames) // 4, 1)]])
         palette = Image.fromarray(sample).quantize(255, Image.Quantize.FASTOCTREE)
         first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
         durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]

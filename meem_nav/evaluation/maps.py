@@ -14,6 +14,8 @@ from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
 from meem_nav.settings.core import GOAL_CLASSES
+from meem_nav.sim.camera import CameraModel
+from meem_nav.sim.flaws import Flaws
 from meem_nav.sim.scenario import GENERATORS, build_scenario
 from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import World
@@ -32,6 +34,16 @@ class Trial:
     world: str
     seed: int
     goal: str | None
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A policy on a robot: what one row of each split measures."""
+
+    name: str
+    settings: Settings
+    flaws: Flaws
+    camera: CameraModel
 
 
 def find_worlds(data: Path | None) -> list[str]:
@@ -61,12 +73,14 @@ def plan_trials(worlds: list[str], episodes: int, seed: int) -> list[Trial]:
     return trials
 
 
-def run_trial(trial: Trial, policy: str, settings: Settings, pictures: Path | None) -> Result:
+def run_trial(trial: Trial, contender: Contender, pictures: Path | None) -> Result:
     """Run and score one episode, and draw it into `pictures` if it fails."""
-    scenario = build_scenario(trial.world, trial.seed, trial.goal)
+    policy, settings, flaws = contender.name, contender.settings, contender.flaws
+    scenario = build_scenario(trial.world, trial.seed, trial.goal, flaws.hazards)
     assert scenario.goal is not None
     distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
-    agent, simulator = Agent(settings), Simulator(scenario, settings, trial.seed)
+    agent = Agent(settings)
+    simulator = Simulator(scenario, settings, trial.seed, contender.camera, flaws)
     track: list[Pose] = []
     episode = run_episode(agent, simulator, lambda *_: track.append(simulator.pose))
     shortest_m = distance.from_pose(scenario.start)

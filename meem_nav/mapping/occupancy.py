@@ -26,6 +26,8 @@ _LONGEST_MIN_RANGE_M = 0.8
 _MAX_EVIDENCE = 3
 _HITS, _SUM_X, _SUM_Y, _HEIGHT, _FOOT, _FLOOR_SEEN = range(6)
 _TALLY_CHANNELS = 6
+_SEEN, _SHADED = 1, 2
+_OVERHANG_M = 0.2
 
 
 class Patch(NamedTuple):
@@ -50,6 +52,18 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
     """Update floor and obstacles from one cloud."""
     first_row, first_column, last_row, last_column = _tally(patch, cloud, step_m, height_m)
     cells, witnesses, tally = patch.cells, patch.witnesses, patch.tally
+    for row in range(first_row, last_row + 1):
+        for column in range(first_column, last_column + 1):
+            if tally[row, column, _HITS] > 0:
+                if tally[row, column, _FOOT] > _OVERHANG_M < _foot_m(tally, row, column):
+                    _shade(patch, cloud, row, column, tally[row, column, _HEIGHT], height_m)
+            elif (
+                cells[row, column] & OBSTACLE
+                and witnesses[row, column, FOOT_CM] > 100 * _OVERHANG_M
+            ):
+                _shade(
+                    patch, cloud, row, column, witnesses[row, column, WITNESS_CM] / 100, height_m
+                )
     for row in range(first_row, last_row + 1):
         for column in range(first_column, last_column + 1):
             hits, floor_seen = tally[row, column, _HITS], tally[row, column, _FLOOR_SEEN] > 0
@@ -77,12 +91,33 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
                         evidence = max(evidence - 1, 0)
                         if evidence == 0:
                             flags &= ~(OBSTACLE | NEAR)
-                if floor_seen and not flags & OBSTACLE:
+                open_above = tally[row, column, _FLOOR_SEEN] == _SEEN
+                if open_above and not flags & FLOOR:
+                    # A tilted camera's lowest rays fan out wider than those at the body's height.
+                    side = project(cloud.projection, x, y, min(cloud.origin[2], height_m))[1]
+                    open_above = 0 <= side < cloud.depth_m.shape[1]
+                if open_above and not flags & OBSTACLE:
                     flags |= FLOOR | (NEAR if near else 0)
             cells[row, column] = flags
             witnesses[row, column, EVIDENCE] = evidence
     for row in range(first_row, last_row + 1):
         tally[row, first_column : last_column + 1] = 0
+
+
+@njit(cache=True)
+def _shade(patch: Patch, cloud: Cloud, row: int, column: int, z: float, height_m: float) -> None:
+    """Withhold the floor that shows under an overhang, as far as that hides the space above it."""
+    u = column + 0.5 - (cloud.origin[0] - patch.x_m) / CELL_M
+    v = row + 0.5 - (cloud.origin[1] - patch.y_m) / CELL_M
+    cells_off, eye_m = max(math.hypot(u, v), 1.0), cloud.origin[2]
+    for step in range(1, int(FLOOR_RANGE_M / CELL_M - cells_off)):
+        share = step / cells_off
+        r, c = int(row + 0.5 + share * v), int(column + 0.5 + share * u)
+        inside = 0 <= r < patch.tally.shape[0] and 0 <= c < patch.tally.shape[1]
+        if not (inside and _OVERHANG_M < z + share * (z - eye_m) < height_m):
+            return
+        if patch.tally[r, c, _FLOOR_SEEN] == _SEEN:
+            patch.tally[r, c, _FLOOR_SEEN] = _SHADED
 
 
 @njit(cache=True)
@@ -149,13 +184,13 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
                 if range_m > FLOOR_RANGE_M:
                     continue
                 if z >= -1.5 * tolerance_m:
-                    tally[int(v), int(u), _FLOOR_SEEN] = 1
+                    tally[int(v), int(u), _FLOOR_SEEN] = _SEEN
                     # Far rows land cells apart; the floor runs on between two that both see it.
                     du, dv = last_u - u, floor_v[column] - v
                     steps = int(1.5 * max(abs(du), abs(dv))) if last_u >= 0 else 0
                     for step in range(1, steps + 1 if steps < 15 else 0):
                         share = step / (steps + 1)
-                        tally[int(v + share * dv), int(u + share * du), _FLOOR_SEEN] = 1
+                        tally[int(v + share * dv), int(u + share * du), _FLOOR_SEEN] = _SEEN
                     floor_u[column], floor_v[column] = u, v
                     continue
                 # The ray went through where the floor should be: the drop is there.

@@ -1,24 +1,35 @@
 """Drives along a route: plans manoeuvres, looks at what is in the way, and tracks."""
 
 import math
-
-import numpy as np
+from collections import deque
 
 from meem_nav.messages import RobotState, Surroundings
-from meem_nav.planning.footprint import Body, by_axis, can_stop
-from meem_nav.planning.manoeuvre import Guide, Look, Target, find_manoeuvre, gear_of
+from meem_nav.planning.footprint import Body, by_axis, can_stop, gap_m, room_to_keep
+from meem_nav.planning.looking import Lookout
+from meem_nav.planning.manoeuvre import Guide, Look, Manoeuvre, Target, find_manoeuvre, gear_of
 from meem_nav.planning.route import Route
+from meem_nav.planning.throttle import Throttle
 from meem_nav.planning.tracking import MIN_SPEED_MPS, MIN_TURN_RADPS, Tracker
-from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
+from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity, wrap
 from meem_nav.settings import Settings
-from meem_nav.settings.core import CONTROL_PERIOD_S
 
 _REPLAN_S = 0.55
-_QUICK_EFFORT, _FULL_EFFORT = 600, 15_000
+_QUICK_EFFORT, _FULL_EFFORT, _FINE_EFFORT = 600, 12_000, 4_000
 _SLACK_M = 0.015
-"""Plans keep this much more than the safety margin, for tracking errors."""
-_SAME_SPOT_M = 0.35
+"""Plans keep this much more than the safety margin where they can, for tracking errors."""
+_HAIR_M = 0.002
+"""Commands keep this much more than the monitor's margin, so that it has no cause to step in."""
 _ROUTE_CELLS_AHEAD = 18
+_TRAIL_STEP_M, _TRAIL_STEP_RAD, _TRAIL_POSES, _RETREAT_POSES = 0.07, 0.1, 40, 8
+_TRAIL_BREAK_M = 0.4
+"""A longer step was not driven by us."""
+_EDGING_S = 0.9
+_EDGINGS = [
+    Velocity(way * MIN_SPEED_MPS, side * MIN_TURN_RADPS)
+    for way in (1, -1, 0)
+    for side in (0, 1, -1)
+    if way or side
+]
 
 
 class Driver:
@@ -29,12 +40,11 @@ class Driver:
         self._body = Body.of(settings)
         self._margin_m = settings.safety.margin_m
         self._tracker: Tracker | None = None
-        self._planned_s = -math.inf
-        self._failed_s = -math.inf
-        self._last = STILL
-        self._faced: list[Array] = []
-        self.hindrance: Array | None = None
-        """The point that stopped the last search for a way forward."""
+        self._committed = self._retreating = False
+        self._planned_s = self._failed_s = -math.inf
+        self._throttle = Throttle(settings.robot)
+        self._trail: deque[Pose] = deque(maxlen=_TRAIL_POSES)
+        self.lookout = Lookout(self._body)
 
     @property
     def is_idle(self) -> bool:
@@ -47,113 +57,126 @@ class Driver:
 
     def stop(self) -> Velocity:
         """Drop the manoeuvre and stand."""
-        self._tracker, self._last = None, STILL
+        self._tracker, self._throttle.last = None, STILL
         return STILL
 
+    def retreat(self, pose: Pose, surroundings: Surroundings) -> bool:
+        """Start back over the ground just driven, and return whether there is any."""
+        poses = [pose]
+        while self._trail and len(poses) <= _RETREAT_POSES:
+            if _is_a_step(poses[-1], earlier := self._trail.pop()):
+                poses.append(earlier)
+        if len(poses) > 1:
+            back = Manoeuvre.through(poses, self._body, by_axis(surroundings.points))
+            self._follow(back, committed=True)
+            self._retreating = True
+        return len(poses) > 1
+
     def drive(
-        self, route: Route, target: Target, state: RobotState, surroundings: Surroundings
+        self,
+        route: Route,
+        target: Target,
+        state: RobotState,
+        surroundings: Surroundings,
+        insistent: bool,
     ) -> Velocity:
-        """Return a velocity that the body can brake from; STILL if no way is found."""
+        """Return a velocity that the body can brake from; STILL if no way is found.
+
+        If `insistent`, everything near the way is looked at again before standing.
+        """
+        self._extend_trail(state.pose)
+        self.lookout.advance(state.stamp_s, insistent)
         axes = by_axis(surroundings.points)
         pose = state.pose.advanced(state.velocity, self._robot.latency_s)
         wanted = self._tracker.command(pose) if self._tracker else None
         if not (wanted and self._tracker and self._tracker.fits(self._body, axes, self._margin_m)):
             self._tracker = None
-        if self._replan(route, target, state, pose, surroundings, axes):
+        if self._is_replan_due(state.stamp_s):
+            self._replan(route, target, state.stamp_s, pose, surroundings, axes)
             wanted = self._tracker.command(pose) if self._tracker else None
         if self._tracker is None or wanted is None:
             return self.stop()
-        for share in (1.0, 0.6, 0.3, 0.0):
-            command = self._within_limits(wanted, share)
-            # A hair more than the monitor's margin, so that it has no cause to step in.
-            margin_m = self._margin_m + 0.002
-            if can_stop(self._body, axes, state.pose, state.velocity, command, margin_m):
-                self._last = command
-                return command
-        return self.stop() if state.velocity.is_still else self._brake()
+        command = self._throttle.choose(wanted, lambda near: self._is_safe(near, state, axes))
+        if command == STILL and state.velocity.is_still:
+            self._edge_away(state, axes)
+        return command
 
-    def _brake(self) -> Velocity:
-        self._last = STILL
-        return STILL
+    def _is_safe(self, command: Velocity, state: RobotState, axes: Array) -> bool:
+        margin_m = self._margin_m + _HAIR_M
+        return can_stop(self._body, axes, state.pose, state.velocity, command, margin_m)
+
+    def _edge_away(self, state: RobotState, axes: Array) -> None:
+        """Start the small move that gains most room, when a plan is too tight to follow."""
+        self.stop()
+        axes, _ = room_to_keep(self._body, axes, state.pose, self._margin_m + _HAIR_M)
+        ends = [
+            state.pose.advanced(v, _EDGING_S) for v in _EDGINGS if self._is_safe(v, state, axes)
+        ]
+        gaps_m = [gap_m(self._body, axes, *map(float, pose)) for pose in (state.pose, *ends)]
+        if max(gaps_m) > gaps_m[0] + 0.005:
+            end = ends[gaps_m.index(max(gaps_m)) - 1]
+            self._follow(Manoeuvre.through([state.pose, end], self._body, axes), committed=True)
+
+    def _extend_trail(self, pose: Pose) -> None:
+        if self._tracker and self._retreating:
+            return
+        if self._trail and self._trail[-1].distance_to(pose) > _TRAIL_BREAK_M:
+            self._trail.clear()
+        if not self._trail or _is_a_step(self._trail[-1], pose):
+            self._trail.append(pose)
+
+    def _is_replan_due(self, now_s: float) -> bool:
+        if self._tracker is None:
+            return now_s - self._failed_s >= _REPLAN_S
+        # A turn in several points is seen through, or replanning would dither between them.
+        open_ended = self._tracker.in_last_run or self._tracker.manoeuvre.is_look
+        return open_ended and not self._committed and now_s - self._planned_s >= _REPLAN_S
+
+    def _follow(self, manoeuvre: Manoeuvre, committed: bool = False) -> None:
+        self._tracker = Tracker(manoeuvre, self._robot)
+        self._committed, self._retreating = committed, False
 
     def _replan(
         self,
         route: Route,
         target: Target,
-        state: RobotState,
+        now_s: float,
         pose: Pose,
         surroundings: Surroundings,
         axes: Array,
-    ) -> bool:
-        now_s, tracker = state.stamp_s, self._tracker
-        if tracker is None:
-            if now_s - self._failed_s < _REPLAN_S:
-                return False
-        # A turn in several points is seen through, or replanning would dither between them.
-        elif now_s - self._planned_s < _REPLAN_S or not (
-            tracker.in_last_run or tracker.manoeuvre.is_look
-        ):
-            return False
+    ) -> None:
         self._planned_s = now_s
-        around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose)
-        gear, margin_m = gear_of(*self._last), self._margin_m + _SLACK_M
-        close = target._replace(within_m=0.5 * target.within_m, within_rad=0.5 * target.within_rad)
-        if target.within_rad >= math.pi:
-            close = close._replace(within_rad=math.pi)
-        found = find_manoeuvre(*around, pose, gear, close, Look(), margin_m, _QUICK_EFFORT)
-        if found is None and tracker is None:
-            loose = target._replace(
-                within_m=0.8 * target.within_m, within_rad=0.8 * target.within_rad
-            )
-            for look in self._looks(route, pose, surroundings):
-                found = find_manoeuvre(*around, pose, gear, loose, look, margin_m, _FULL_EFFORT)
-                if found and len(found.moves):
-                    break
-                found = None
-                if look.min_range_m == 0:
-                    self._faced = [*self._faced[-20:], np.array(look[:2])]
-            if found is None:
-                self._failed_s = now_s
-        if found is not None:
-            self._tracker = Tracker(found, self._robot)
-        return found is not None
+        axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
+        around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose), pose
+        gear, now_m = gear_of(*self._throttle.last), gap_m(self._body, axes, *map(float, pose))
+        margin_m = max(min(self._margin_m + _SLACK_M, now_m - _SLACK_M / 3), least_m)
 
-    def _looks(self, route: Route, pose: Pose, surroundings: Surroundings) -> list[Look]:
-        """Return what to try, cheapest first, about the first thing on the route."""
-        points, view = surroundings.points, surroundings.view
+        def search(
+            share: float, look: Look, keep_m: float, effort: int, scale: float = 1.0
+        ) -> Manoeuvre | None:
+            goal = target.tightened(share)
+            return find_manoeuvre(*around, gear, goal, look, keep_m, effort, scale)
+
+        found = search(0.5, Look(), margin_m, _QUICK_EFFORT)
+        if found and self._tracker is None and (look := self.lookout.before(found, surroundings)):
+            self.lookout.faced(look)
+            glance = search(0.5, look, margin_m, _QUICK_EFFORT)
+            if glance and glance.is_look and len(glance.moves):
+                return self._follow(glance, committed=True)
+        if found:
+            return self._follow(found)
+        if self._tracker is not None:
+            return None
         way = route.points_from(pose)[:_ROUTE_CELLS_AHEAD]
-        if not len(points):
-            return [Look()]
-        apart_m = np.linalg.norm(way[:, None] - points[None], axis=2)
-        unseen_m = apart_m[:, surroundings.obstacle_count :]
-        on_unseen = np.flatnonzero((unseen_m < self._body.half_width_m + 0.1).any(axis=1))
-        if len(on_unseen):
-            # A little past the first touch, where the unseen floor is most in the way.
-            stretch_m = unseen_m[: on_unseen[0] + 4].min(axis=0)
-            spot = self.hindrance = points[surroundings.obstacle_count + stretch_m.argmin()]
-        else:
-            skipped = min(4, len(way) - 1)
-            step, nearest = np.unravel_index(apart_m[skipped:].argmin(), apart_m[skipped:].shape)
-            spot, self.hindrance = points[nearest], way[skipped + step]
-        face = Look(spot[0], spot[1], 0.0, 0.5 * view.half_angle_rad, view.forward_m)
-        looks = []
-        if not any(math.dist(spot, faced) < _SAME_SPOT_M for faced in self._faced):
-            looks.append(face)
-        if len(on_unseen):
-            half_angle_rad = 0.8 * view.half_angle_rad
-            looks.append(
-                face._replace(min_range_m=view.blind_m + 0.1, half_angle_rad=half_angle_rad)
-            )
-        return [*looks, Look()]
+        for look in self.lookout.when_blocked(way, surroundings):
+            found = search(0.8, look, margin_m, _FULL_EFFORT)
+            found = found or search(0.8, look, max(least_m, margin_m - 0.01), _FINE_EFFORT, 0.5)
+            if found and len(found.moves):
+                return self._follow(found)
+            self.lookout.faced(look)
+        self._failed_s = now_s
+        return None
 
-    def _within_limits(self, wanted: Velocity, share: float) -> Velocity:
-        """Scale a velocity down, keeping its curve, to what one period's acceleration reaches."""
-        floors = MIN_SPEED_MPS, MIN_TURN_RADPS
-        limits = self._robot.acceleration_mps2, self._robot.turn_acceleration_radps2
-        for value, last, limit in zip(wanted, self._last, limits, strict=True):
-            if value:
-                reachable = max(math.copysign(1, value) * last, 0) + limit * CONTROL_PERIOD_S
-                share = min(share, reachable / abs(value))
-        leading = 0 if wanted.linear_mps else 1
-        share = max(share, min(floors[leading] / abs(wanted[leading]), 1))
-        return Velocity(share * wanted.linear_mps, share * wanted.angular_radps)
+
+def _is_a_step(a: Pose, b: Pose) -> bool:
+    return a.distance_to(b) >= _TRAIL_STEP_M or abs(wrap(a.yaw - b.yaw)) >= _TRAIL_STEP_RAD

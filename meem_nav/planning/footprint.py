@@ -12,6 +12,7 @@ from meem_nav.settings.core import CONTROL_PERIOD_S
 
 FAR_M = 10.0
 _ROLLOUT_STEP_S = 0.05
+_LEAST_SHARE = 0.7
 
 
 class Body(NamedTuple):
@@ -91,14 +92,44 @@ def _stopping_gap_m(
     return least
 
 
+@njit(cache=True)
+def _held_off(body: Body, axes: Array, x: float, y: float, yaw: float, keep_m: float) -> Array:
+    cos, sin, moved = math.cos(yaw), math.sin(yaw), axes.copy()
+    for i in range(axes.shape[1]):
+        dx, dy = axes[0, i] - x, axes[1, i] - y
+        ahead, left = cos * dx + sin * dy, cos * dy - sin * dx
+        past_end, past_side = abs(ahead) - body.half_length_m, abs(left) - body.half_width_m
+        if min(past_end, past_side) > 0:
+            stretch = max(keep_m / math.hypot(past_end, past_side), 1.0)
+            past_end, past_side = stretch * past_end, stretch * past_side
+        elif past_end > past_side:
+            past_end = max(past_end, keep_m)
+        else:
+            past_side = max(past_side, keep_m)
+        ahead = math.copysign(body.half_length_m + past_end, ahead)
+        left = math.copysign(body.half_width_m + past_side, left)
+        moved[0, i], moved[1, i] = x + cos * ahead - sin * left, y + sin * ahead + cos * left
+    return moved
+
+
+def room_to_keep(body: Body, axes: Array, pose: Pose, margin_m: float) -> tuple[Array, float]:
+    """Return the points, and the gap from them, that a body at `pose` must keep.
+
+    A body that is already inside the margin may move in any way that takes it no nearer. Points
+    that are very near, or inside it, are moved out, so that they lower the gap for no others.
+    """
+    x, y, yaw = map(float, pose)
+    now_m = gap_m(body, axes, x, y, yaw)
+    if now_m < _LEAST_SHARE * margin_m:
+        now_m = _LEAST_SHARE * margin_m
+        axes = _held_off(body, axes, x, y, yaw, now_m)
+    return axes, min(margin_m, now_m - 1e-4)
+
+
 def can_stop(
     body: Body, axes: Array, pose: Pose, moving: Velocity, command: Velocity, margin_m: float
 ) -> bool:
-    """Whether the body can follow `command` for a period, then brake, and keep its margin.
-
-    A body that is already inside the margin may move in any way that takes it no nearer.
-    """
-    x, y, yaw = map(float, pose)
-    allowed_m = min(margin_m, gap_m(body, axes, x, y, yaw) - 1e-4)
-    now, to = tuple(map(float, moving)), tuple(map(float, command))
-    return bool(_stopping_gap_m(body, axes, (x, y, yaw), now, to) >= allowed_m)
+    """Whether the body can follow `command` for a period, then brake, and keep its margin."""
+    axes, allowed_m = room_to_keep(body, axes, pose, margin_m)
+    start, now, to = (tuple(map(float, values)) for values in (pose, moving, command))
+    return bool(_stopping_gap_m(body, axes, start, now, to) >= allowed_m)

@@ -5,7 +5,9 @@ is hybrid A* (Dolgov et al., 2008) over the next metre or two, with that field a
 """
 
 import heapq
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,6 +47,11 @@ class Target(NamedTuple):
     yaw: float
     within_m: float
     within_rad: float
+
+    def tightened(self, share: float) -> "Target":
+        """Return the target with a share of its tolerances, leaving room for tracking errors."""
+        within_rad = self.within_rad if self.within_rad >= math.pi else share * self.within_rad
+        return self._replace(within_m=share * self.within_m, within_rad=within_rad)
 
 
 class Look(NamedTuple):
@@ -87,6 +94,16 @@ class Manoeuvre:
     gaps_m: Array
     is_look: bool
 
+    @classmethod
+    def through(cls, poses: Sequence[Pose], body: Body, axes: Array) -> "Manoeuvre":
+        """Return the moves that join poses, such as those just driven."""
+        steps = [a.inverse().compose(b) for a, b in itertools.pairwise(poses)]
+        moves = np.array([(step.x if abs(step.x) > 0.02 else 0, step.yaw) for step in steps])
+        unwrapped = np.array(poses)
+        unwrapped[:, 2] = np.unwrap(unwrapped[:, 2])
+        gaps_m = np.array([gap_m(body, axes, *pose) for pose in unwrapped.tolist()])
+        return cls(unwrapped, moves, gaps_m, is_look=False)
+
 
 def find_manoeuvre(
     body: Body,
@@ -99,16 +116,17 @@ def find_manoeuvre(
     look: Look,
     margin_m: float,
     effort: int,
+    scale: float = 1.0,
 ) -> Manoeuvre | None:
     """Return a way to the target, well along the route, or to a view; None within `effort` steps.
 
-    `gear` is how the robot moves now, as `gear_of` gives it: changing it has a cost.
+    `gear` is how the robot moves now, as `gear_of` gives it: changing it has a cost. A `scale`
+    below 1 shortens the moves, to wriggle out of a tight spot.
     """
     x, y, yaw = map(float, start)
-    margin_m = min(margin_m, gap_m(body, axes, x, y, yaw) - 1e-4)
     target, look = Target(*map(float, target)), Look(*map(float, look))
     nodes, end, is_look = _search(
-        body, axes, obstacle_count, guide, (x, y, yaw), gear, target, look, margin_m, effort
+        body, axes, obstacle_count, guide, (x, y, yaw), gear, target, look, margin_m, effort, scale
     )
     if end < 0:
         return None
@@ -116,7 +134,9 @@ def find_manoeuvre(
     while chain[-1] > 0:
         chain.append(int(nodes[chain[-1], _PARENT]))
     path = nodes[chain[::-1]]
-    return Manoeuvre(path[:, :3], MOVES[path[1:, _MOVE].astype(int)], path[:, _GAP], is_look)
+    return Manoeuvre(
+        path[:, :3], scale * MOVES[path[1:, _MOVE].astype(int)], path[:, _GAP], is_look
+    )
 
 
 @njit(cache=True)
@@ -142,9 +162,10 @@ def _search(
     look: Look,
     margin_m: float,
     effort: int,
+    scale: float,
 ) -> tuple[Array, int, bool]:
-    bins = int(2 * MANOEUVRE_RADIUS_M / _BIN_M) + 1
-    closed = np.zeros(bins * bins * _HEADINGS, np.bool_)
+    bins = 2 * int(MANOEUVRE_RADIUS_M / (_BIN_M * scale)) + 3
+    closed = np.zeros(bins * bins * round(_HEADINGS / scale), np.bool_)
     headings = np.full(guide.cost.shape, np.nan)
     nodes, count = np.empty((effort * len(MOVES) + 1, 8)), 1
     x, y, yaw = start
@@ -157,7 +178,7 @@ def _search(
         x, y, yaw = nodes[node, 0], nodes[node, 1], nodes[node, 2]
         if _arrives(target, x, y, yaw):
             return nodes, node, False
-        state = _bin(x - start[0], y - start[1], yaw - start[2], bins)
+        state = _bin(x - start[0], y - start[1], yaw - start[2], bins, scale)
         if closed[state]:
             continue
         closed[state], effort = True, effort - 1
@@ -169,12 +190,12 @@ def _search(
         last = int(nodes[node, _MOVE])
         last_gear = gear_of(MOVES[last, 0], MOVES[last, 1]) if node else gear
         for move in range(len(MOVES)):
-            distance, turn = MOVES[move, 0], MOVES[move, 1]
+            distance, turn = scale * MOVES[move, 0], scale * MOVES[move, 1]
             dx, dy = distance * math.cos(yaw + turn / 2), distance * math.sin(yaw + turn / 2)
             to_x, to_y, to_yaw = x + dx, y + dy, yaw + turn
             if math.hypot(to_x - start[0], to_y - start[1]) >= MANOEUVRE_RADIUS_M:
                 continue
-            if closed[_bin(to_x - start[0], to_y - start[1], to_yaw - start[2], bins)]:
+            if closed[_bin(to_x - start[0], to_y - start[1], to_yaw - start[2], bins, scale)]:
                 continue
             to_go = _to_go_m(guide, to_x, to_y)
             if to_go > 1e5:
@@ -190,7 +211,7 @@ def _search(
             )
             travel = abs(distance) * (guide.cost[row, column] + (distance < 0) * _REVERSE_FACTOR)
             spent = nodes[node, _SPENT] + max(travel, _TURN_M_PER_RAD * abs(turn)) + 0.1 * abs(turn)
-            spent += 0.25 * max(1 - gap / _COMFORT_M, 0.0) ** 2
+            spent += 0.25 * scale * max(1 - gap / _COMFORT_M, 0.0) ** 2
             if last_gear != 0 and gear_of(distance, turn) != last_gear:
                 spent += _GEAR_CHANGE_M
             if math.isnan(headings[row, column]):
@@ -212,9 +233,10 @@ def _angle(a: float, b: float) -> float:
 
 
 @njit(cache=True)
-def _bin(dx: float, dy: float, turned: float, bins: int) -> int:
-    row, column = round(dy / _BIN_M) + bins // 2, round(dx / _BIN_M) + bins // 2
-    return int((row * bins + column) * _HEADINGS + round(turned / math.tau * _HEADINGS) % _HEADINGS)
+def _bin(dx: float, dy: float, turned: float, bins: int, scale: float) -> int:
+    size_m, headings = _BIN_M * scale, round(_HEADINGS / scale)
+    row, column = round(dy / size_m) + bins // 2, round(dx / size_m) + bins // 2
+    return int((row * bins + column) * headings + round(turned / math.tau * headings) % headings)
 
 
 @njit(cache=True)

@@ -9,18 +9,17 @@ from meem_nav.messages import Progress, Proposal, Purpose, RobotState, SubGoal, 
 from meem_nav.planning.driver import Driver
 from meem_nav.planning.manoeuvre import HORIZON_M, Target
 from meem_nav.planning.route import Route, Router, length_m
+from meem_nav.planning.setbacks import Headway, RuledOut
 from meem_nav.planning.travel import TravelCosts
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity, wrap
 from meem_nav.settings import Settings
 
 _REROUTE_S = 0.95
-_STANDING_S = 1.5
-"""Standing for this long, with no way forward, rules that way out."""
-_DITHERING_S = 20.0
-"""So does moving for this long without getting anywhere."""
-_GETTING_ON_M = 0.8
+_LAST_STRETCH_M = 0.9
 _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
+_MOST_WAITS = 4
+"""How many blocked ways a pose goal tries. Each after the first gets a quarter of the patience."""
 
 
 class LocalPlanner:
@@ -31,7 +30,7 @@ class LocalPlanner:
         self._router = Router(TravelCosts(settings, replica), replica)
         self._driver = Driver(settings)
         self._sub_goal: SubGoal | None = None
-        self._impassable: list[Array] = []
+        self._ruled_out = RuledOut()
         self._recoveries = 0
         self.plan: Array = np.empty((0, 2))
         """The route's points in the map."""
@@ -45,7 +44,8 @@ class LocalPlanner:
             return None
         if sub_goal != self._sub_goal:
             if self._sub_goal is None or sub_goal.task_id != self._sub_goal.task_id:
-                self._driver, self._impassable, self._recoveries = Driver(self._settings), [], 0
+                self._ruled_out, self._recoveries = RuledOut(), 0
+                self._driver.lookout.forget()
             self._sub_goal = sub_goal
             self._begin(state)
         velocity, progress = STILL, Progress.BLOCKED
@@ -64,12 +64,16 @@ class LocalPlanner:
 
     def _begin(self, state: RobotState) -> None:
         self._route: Route | None = None
-        self._routed_s = -math.inf
         self._remaining_m = 0.0
-        self._waited_s = 0.0
-        self._given_up = False
-        self._moved_s = self._got_on_s = self._stamp_s = state.stamp_s
-        self._anchor = state.pose
+        self._given_up: bool = False
+        self._waited_at: list[Array] = []
+        self._patience_s = self._settings.search.patience_s
+        self._stamp_s = state.stamp_s
+        self._try_afresh(state)
+
+    def _try_afresh(self, state: RobotState) -> None:
+        self._routed_s = -math.inf
+        self._headway = Headway(state.stamp_s, state.pose)
         self._driver.forget_plan()
 
     def _pursue(
@@ -90,39 +94,45 @@ class LocalPlanner:
         if self._route is None:
             return self._driver.stop(), Progress.BLOCKED
 
-        velocity = self._driver.drive(self._route, target, state, surroundings)
-        if velocity != STILL:
-            self._moved_s = now_s
-        if pose.distance_to(self._anchor) >= _GETTING_ON_M:
-            self._anchor, self._got_on_s = pose, now_s
-        if now_s - self._moved_s < _STANDING_S and now_s - self._got_on_s < _DITHERING_S:
+        only_way = self._route.through or self._remaining_m < _LAST_STRETCH_M
+        insistent = only_way and purpose in _PATIENT
+        velocity = self._driver.drive(self._route, target, state, surroundings, insistent)
+        self._headway.add(now_s, pose, moving=velocity != STILL)
+        if not self._headway.is_stalled:
             return velocity, Progress.DRIVING
-        if self._route.through or self._remaining_m < HORIZON_M:
-            self._waited_s += elapsed_s
-            if purpose in _PATIENT and self._waited_s < self._settings.search.patience_s:
-                return velocity, Progress.WAITING
-            return self._driver.stop(), Progress.BLOCKED
-        self._rule_out_the_way(state)
-        return self._driver.stop(), Progress.DRIVING
+        may_retreat = self._headway.is_standing and self._headway.allow_retreat(pose)
+        if may_retreat and self._driver.retreat(pose, surroundings):
+            self._recoveries += 1
+            self._headway.add(now_s, pose, moving=True)
+            return STILL, Progress.DRIVING
+        if insistent and self._patience_s > 0:
+            self._patience_s -= elapsed_s
+            return velocity, Progress.WAITING
+        return self._driver.stop(), self._abandon_way(purpose, state, only_way)
+
+    def _abandon_way(self, purpose: Purpose, state: RobotState, only_way: bool) -> Progress:
+        hindrance = self._driver.lookout.hindrance
+        if hindrance is None or math.dist(hindrance, state.pose[:2]) > 2 * HORIZON_M:
+            hindrance = self.plan[min(8, len(self.plan) - 1)]
+        if only_way:
+            self._waited_at.append(hindrance)
+            self._patience_s = self._settings.search.patience_s / 4
+            hopeless = self._remaining_m < _LAST_STRETCH_M or len(self._waited_at) >= _MOST_WAITS
+            if hopeless or purpose not in (Purpose.POSE, Purpose.PASS):
+                return Progress.BLOCKED
+        self._ruled_out.add(hindrance, state.stamp_s)
+        self._recoveries += 1
+        self._try_afresh(state)
+        return Progress.DRIVING
 
     def _reroute(self, purpose: Purpose, goal: Pose, target: Target, state: RobotState) -> None:
         ends, last = (state.pose, goal, target.within_m), self._route
-        self._route = self._router.find(*ends, self._impassable, last=last)
+        self._route = self._router.find(*ends, self._ruled_out.at(state.stamp_s), last=last)
         if self._route is None and purpose in _PATIENT:
-            self._route = self._router.find(*ends, self._impassable, through=True, last=last)
+            self._route = self._router.find(*ends, self._waited_at, through=True, last=last)
         self._routed_s = state.stamp_s
         self.plan = self._route.points_from(state.pose) if self._route else np.empty((0, 2))
         self._remaining_m = length_m(self.plan)
-
-    def _rule_out_the_way(self, state: RobotState) -> None:
-        hindrance = self._driver.hindrance
-        if hindrance is None or math.dist(hindrance, state.pose[:2]) > 2 * HORIZON_M:
-            hindrance = self.plan[min(8, len(self.plan) - 1)]
-        self._impassable.append(hindrance)
-        self._recoveries += 1
-        self._routed_s = -math.inf
-        self._moved_s = self._got_on_s = state.stamp_s
-        self._driver.forget_plan()
 
     def _target(self, purpose: Purpose, goal: Pose) -> Target:
         search = self._settings.search

@@ -56,11 +56,12 @@ class TravelCosts:
         """Return costs in `box`, keeping clear of the `avoid` points as of obstacles.
 
         With `through`, obstacles are dear but passable, to find which one is in the way.
+        The likeliest to give way stand on floor that has been seen, and far from `avoid`.
         """
         flags, clearance_cm = self._replica.plan_layers(box)
-        for point in avoid:
+        for point in () if through else avoid:
             _lower_clearance(clearance_cm, box, point)
-        cost = cv2.LUT(clearance_cm, self._cost_of_clearance)
+        cost: Array = cv2.LUT(clearance_cm, self._cost_of_clearance)
         cost *= cv2.LUT(flags & FLOOR, np.array([_UNSEEN_FACTOR] + [1] * 255, np.float32))
         # A robot that stands too near something may leave by any way that is no tighter.
         row, column = box.cells_of(np.array(robot[:2]), PLAN_CELL_M).tolist()
@@ -68,7 +69,12 @@ class TravelCosts:
         way_out = clearance_cm[around] >= clearance_cm[row, column]
         cost[around][way_out & np.isinf(cost[around])] = _SQUEEZED_COST
         if through:
-            cost[np.isinf(cost) & ((flags & KEEP_OUT) == 0)] = _THROUGH_COST
+            dear = np.where(flags & FLOOR, np.float32(_THROUGH_COST), np.float32(3 * _THROUGH_COST))
+            apart_cm = np.full_like(clearance_cm, MAX_CLEARANCE_CM)
+            for point in avoid:
+                _lower_clearance(apart_cm, box, point)
+            dear[apart_cm < MAX_CLEARANCE_CM] = 10 * _THROUGH_COST
+            np.copyto(cost, dear, where=np.isinf(cost) & ((flags & KEEP_OUT) == 0))
         return Terrain(box, flags, clearance_cm, cost, (row, column))
 
 

@@ -34,7 +34,9 @@ def best_stand(
     """Return the cheapest reachable pose with a clear line to the object, if there is one."""
     terrain, surface = survey.terrain, np.array(item.points)
     reach_m = robot.length_m / 2 + _FARTHEST_GAP_M
-    low, high = (Box.around(*end, reach_m, PLAN_CELL_M) for end in (surface.min(0), surface.max(0)))
+    low, high = (
+        Box.around(x, y, reach_m, PLAN_CELL_M) for x, y in (surface.min(0), surface.max(0))
+    )
     area = low.union(high).overlap(terrain.box)
     if min(area.shape) <= 0:
         return None
@@ -56,7 +58,7 @@ def best_stand(
     cost_m = survey.travel_m[tuple(cells.T)] + 6 * np.maximum(gap_m - _BEST_GAP_M, 0)
     cost_m += turn * np.where(narrow, 4, 0.3) + narrow
     best = cost_m.argmin()
-    return Stand(float(cost_m[best]), Pose(*points[best].tolist(), float(yaws[best])), item.id)
+    return Stand(float(cost_m[best]), Pose(*np.append(points[best], yaws[best]).tolist()), item.id)
 
 
 def still_stands(replica: MapReplica, pose: Pose, item: MapObject, robot: RobotSettings) -> bool:

@@ -26,7 +26,7 @@ _SAME_VIEW_M, _SAME_VIEW_RAD = 0.5, 0.5
 _FAILED_RADIUS_M = 0.8
 _RECHECKED_RADIUS_M = 3.0
 _RECHECK_GAIN_M2 = 1.5
-_MAX_RECHECKS = 3
+_MAX_RECHECKS = 6
 _MAX_FAILED_STANDS = 5
 
 
@@ -77,7 +77,10 @@ class Search:
             if stand := self._best_stand(survey, hopeful, retry=False):
                 return Choice(Purpose.OBJECT, stand.pose, stand.object_id)
             box = survey.terrain.box
-            if any(not box.holds(box.cells_of(item.points[0], PLAN_CELL_M)) for item in hopeful):
+            if any(
+                not box.holds(box.cells_of(np.array(item.points[0]), PLAN_CELL_M))
+                for item in hopeful
+            ):
                 continue
             if self._hint:
                 return Choice(Purpose.SEARCH, self._hint)
@@ -151,14 +154,17 @@ class Search:
 
     def _recheck(self, pose: Pose, memory: Recollection) -> Choice | None:
         survey = self._survey(self._replica.plan_bounds(pose), pose, through=True)
-        if stand := self._best_stand(survey, list(memory.goal_objects), retry=True):
-            return Choice(Purpose.RECHECK, stand.pose, stand.object_id)
+        stand = self._best_stand(survey, list(memory.goal_objects), retry=True)
+        to_object = stand and Choice(Purpose.RECHECK, stand.pose, stand.object_id)
+        # In turns, as the way to a known object and the way to the rest may each have cleared.
+        if to_object and len(self._rechecked) % 2 == 0:
+            return to_object
         views = survey.viewpoints
         allowed = self._untried(survey, self._rechecked, _RECHECKED_RADIUS_M)
         roomy = survey.terrain.clearance_cm[tuple(2 * views.cells.T)] >= self._costs.tightest_cm
         allowed &= (views.gains_m2 >= _RECHECK_GAIN_M2) & roomy[:, None]
         if not allowed.any():
-            return None
+            return to_object if len(self._rechecked) < _MAX_RECHECKS / 2 else None
         values = frontier(Situation(survey, self._goal, (), memory))
         return self._best_view(survey, Purpose.RECHECK, values * allowed)
 

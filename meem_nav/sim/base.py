@@ -11,6 +11,7 @@ from meem_nav.settings.core import RobotSettings
 from meem_nav.sim.world import BOTTOM_CM, TOP_CM, World
 
 _STEP_S = 0.025
+_SAME_CONTACT_M = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Base:
         self._world, self._robot, self._flaws = world, robot, flaws
         self._sent: deque[tuple[float, Velocity]] = deque()
         self._command = STILL
-        self._touching = False
+        self._touched_at: Pose | None = None
         self.time_s = 0.0
         self.pose = start
         self.odometry = Pose()
@@ -70,9 +71,10 @@ class Base:
             pose = pose.compose(Pose(y=-flaws.slip_m_per_rad * turn * step_s))
         size = robot.length_m, robot.width_m, robot.height_m
         touching = touches(self._world.grid, self._world.cell_m, *pose, *size)
-        self.collisions += touching and not self._touching
-        self._touching = touching
         if touching:
+            # One steady push is one collision.
+            again = self._touched_at and self._touched_at.distance_to(self.pose) < _SAME_CONTACT_M
+            self.collisions, self._touched_at = self.collisions + (not again), self.pose
             self.velocity = STILL
             return
         self.pose = pose

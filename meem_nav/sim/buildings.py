@@ -22,7 +22,8 @@ class _Door(NamedTuple):
 
 def generate_home(random: np.random.Generator) -> World:
     """Return a flat of 110 to 230 square metres: a living room, a kitchen, bedrooms, bathrooms."""
-    rooms, doors = [Room(0.5, 0.5, random.uniform(13, 19), random.uniform(9.5, 13))], []
+    rooms = [Room(0.5, 0.5, random.uniform(13, 19), random.uniform(9.5, 13))]
+    doors: list[_Door] = []
     for _ in range(random.integers(5, 9)):
         largest = max(rooms[1:] or rooms, key=lambda room: room.area_m2 * random.uniform(0.5, 1))
         halves = _split(largest, doors, random)
@@ -79,9 +80,8 @@ def _split(room: Room, doors: list[_Door], random: np.random.Generator) -> list[
         ends = [Pose(end, at) if along_x else Pose(at, end) for end in (first, last)]
         if all(end.distance_to(Pose(door.x, door.y)) > 1.1 for end in ends for door in doors):
             middle = random.uniform(first + 0.9, last - 0.9)
-            doors.append(
-                _Door(*((middle, at) if along_x else (at, middle)), along_x, _door_width_m(random))
-            )
+            x, y = (middle, at) if along_x else (at, middle)
+            doors.append(_Door(x, y, along_x, _door_width_m(random)))
             if along_x:
                 return [room._replace(y1=at), room._replace(y0=at)]
             return [room._replace(x1=at), room._replace(x0=at)]

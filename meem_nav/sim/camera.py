@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from meem_nav.errors import InputError
 from meem_nav.sensing.frames import Intrinsics
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sim.world import BOTTOM_CM, KIND, PIT_CM, TOP_CM, WALL_CM, World
@@ -31,6 +32,16 @@ class CameraModel:
     """Downwards."""
     min_range_m: float = 0.3
     max_range_m: float = 6.0
+
+    @classmethod
+    def mounted(cls, forward_m: float, height_m: float, tilt_deg: float) -> "CameraModel":
+        """Return the usual camera on another mount."""
+        if not (abs(forward_m) <= 1 and 0.1 <= height_m <= 2.2 and -20 <= tilt_deg <= 55):
+            raise InputError(
+                "a camera is within 1 m of the centre, 0.1 to 2.2 m high and tilted -20 to 55"
+                f" degrees down, not {forward_m:g} m, {height_m:g} m and {tilt_deg:g}"
+            )
+        return cls(forward_m=forward_m, height_m=height_m, tilt_deg=tilt_deg)
 
 
 class Camera:
@@ -104,11 +115,11 @@ def _walk(grid: Array, cell_m: float, x: float, y: float, bearings: Array, reach
         while at_m < reach_m and count < _MAX_SPANS:
             bottom, top, kind = 0, WALL_CM, 0
             if 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]:
-                top = np.int64(grid[row, column, TOP_CM])
+                top = int(grid[row, column, TOP_CM])
                 if top:
                     bottom, kind = (
-                        np.int64(grid[row, column, BOTTOM_CM]),
-                        np.int64(grid[row, column, KIND]),
+                        int(grid[row, column, BOTTOM_CM]),
+                        int(grid[row, column, KIND]),
                     )
             box = top + 256 * bottom + 65536 * kind
             if top:

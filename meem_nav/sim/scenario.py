@@ -1,11 +1,10 @@
 """A world, a start, and a goal that can be reached from it."""
 
 import functools
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from meem_nav.errors import InputError
@@ -13,13 +12,15 @@ from meem_nav.planning.fast_marching import march
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings.core import RobotSettings
 from meem_nav.sim.buildings import generate_home, generate_office
-from meem_nav.sim.world import TOP_CM, Thing, World
+from meem_nav.sim.hazards import add_hazards
+from meem_nav.sim.world import Thing, World
 
 GENERATORS = {"home": generate_home, "office": generate_office}
 PASSAGE_CLEARANCE_M, START_CLEARANCE_M = 0.45, 0.65
 MIN_TRAVEL_M, MAX_TRAVEL_M = 2.0, 30.0
 REACH_M = 1.0
 _AREA_PER_GOAL_M2 = 150.0
+_BLIND_DISC_M = 1.15
 _HUSKY = RobotSettings()
 _ATTEMPTS = 30
 
@@ -45,7 +46,9 @@ class Scenario:
         return False
 
 
-def build_scenario(world: str, seed: int, goal: str | None = "chair") -> Scenario:
+def build_scenario(
+    world: str, seed: int, goal: str | None = "chair", hazards: bool = False
+) -> Scenario:
     """Return a search for a class, or with None a drive to a pose, in `home`, `office` or a map.
 
     A map gets one object of the class for every 150 square metres. So does a generated building
@@ -58,7 +61,8 @@ def build_scenario(world: str, seed: int, goal: str | None = "chair") -> Scenari
         built = GENERATORS[world](random) if world in GENERATORS else _load(world).copy()
         if goal and goal not in built.labels:
             _scatter(built, goal, random)
-        if scenario := choose_start(built, goal, random):
+        added = add_hazards(built, random) if hazards else []
+        if scenario := choose_start(built, goal, random, added):
             return scenario
     raise InputError(
         f"{world}: no start with {START_CLEARANCE_M} m of room and a goal "
@@ -66,18 +70,24 @@ def build_scenario(world: str, seed: int, goal: str | None = "chair") -> Scenari
     )
 
 
-def choose_start(world: World, goal: str | None, random: np.random.Generator) -> Scenario | None:
-    """Return a random start that is connected to a goal, if there is one."""
+def choose_start(
+    world: World, goal: str | None, random: np.random.Generator, hazards: Sequence[Thing] = ()
+) -> Scenario | None:
+    """Return a random start that is connected to a goal, with no hazard in its blind disc."""
     clearance_m = world.clearance_m()
     # A cell's corner is nearer than `clearance_m` takes it to be.
     roomy = clearance_m >= START_CLEARANCE_M + 0.21 * world.cell_m
     if not roomy.any():
         return None
-    target = goal or _any_pose(world, roomy, random)
+    target = goal or world.random_poses(roomy, 1, random)[0]
     cost = np.where(clearance_m >= PASSAGE_CLEARANCE_M, np.float32(1), np.float32(np.inf))
     travel_m = march(cost, goal_cells(world, target)) * world.cell_m
     starts = roomy & (travel_m >= MIN_TRAVEL_M) & (travel_m <= MAX_TRAVEL_M)
-    return Scenario(world, _any_pose(world, starts, random), target) if starts.any() else None
+    for hazard in hazards:
+        starts[world.cells_near(hazard, _BLIND_DISC_M)] = False
+    if not starts.any():
+        return None
+    return Scenario(world, world.random_poses(starts, 1, random)[0], target)
 
 
 def goal_cells(world: World, goal: str | Pose) -> Array:
@@ -105,18 +115,10 @@ def _cached(path: Path, _modified_ns: int) -> World:
     return World.from_map(path)
 
 
-def _any_pose(world: World, where: Array, random: np.random.Generator) -> Pose:
-    cell = np.unravel_index(random.choice(np.flatnonzero(where)), where.shape)
-    x, y = world.centres_of(np.array(cell)).tolist()
-    return Pose(x, y, float(random.uniform(-math.pi, math.pi)))
-
-
 def _scatter(world: World, label: str, random: np.random.Generator) -> None:
-    bare = (world.grid[..., TOP_CM] == 0).view(np.uint8)
-    wanted = max(round(cv2.countNonZero(bare) * world.cell_m**2 / _AREA_PER_GOAL_M2), 1)
-    for index in random.choice(np.flatnonzero(bare), 50 * wanted):
-        x, y = world.centres_of(np.array(np.unravel_index(index, bare.shape))).tolist()
-        thing = Thing.of(label, Pose(x, y, float(random.uniform(-math.pi, math.pi))))
+    wanted = max(round(world.floor_m2 / _AREA_PER_GOAL_M2), 1)
+    for pose in world.bare_poses(50 * wanted, random):
+        thing = Thing.of(label, pose)
         if wanted and world.is_clear(thing, within_m=0.05):
             world.add(thing)
             wanted -= 1

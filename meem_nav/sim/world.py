@@ -78,6 +78,22 @@ class World:
             raise InputError(f"{path}: the map has no free cell")
         return replace(cls.from_walls(plan.values != 0, plan.cell_m), origin=plan.origin)
 
+    @property
+    def floor_m2(self) -> float:
+        """The area of bare floor."""
+        return int(np.count_nonzero(self.grid[..., TOP_CM] == 0)) * self.cell_m**2
+
+    def bare_poses(self, count: int, random: np.random.Generator) -> list[Pose]:
+        """Return random poses on bare floor."""
+        return self.random_poses(self.grid[..., TOP_CM] == 0, count, random)
+
+    def random_poses(self, where: Array, count: int, random: np.random.Generator) -> list[Pose]:
+        """Return random poses at the centres of the cells that a mask allows."""
+        cells = np.unravel_index(random.choice(np.flatnonzero(where), count), where.shape)
+        points = self.centres_of(np.stack(cells, axis=1)).tolist()
+        yaws = random.uniform(-math.pi, math.pi, count).tolist()
+        return [Pose(x, y, yaw) for (x, y), yaw in zip(points, yaws, strict=True)]
+
     def copy(self) -> "World":
         """Return a world that can be changed without changing this one."""
         return replace(self, grid=self.grid.copy(), things=[*self.things], labels=[*self.labels])

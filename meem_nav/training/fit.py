@@ -66,7 +66,7 @@ def _crop(sample: Sample, random: np.random.Generator) -> tuple[Array, ...]:
     targets = np.zeros((2, *sample.state.objects.shape), np.float32)
     targets[:, sample.cells[:, 0], sample.cells[:, 1]] = sample.expected_m2, sample.worth_m2
     first = random.choice(sample.cells) + _CROP - random.integers(16, _CROP - 16, size=2)
-    turns, way = random.integers(4), random.choice([1, -1])
+    turns, way = int(random.integers(4)), random.choice([1, -1])
 
     def cut(layers: Array) -> Array:
         padded = np.pad(layers, [(0, 0)] * (layers.ndim - 2) + [(_CROP, _CROP)] * 2)

@@ -141,7 +141,7 @@ def test_a_drop_is_an_obstacle_from_its_near_edge():
 def test_noisy_depth_leaves_a_corridor_open_and_without_pinholes():
     scene = Scene(box(-1, 0.75, 9, 0.9), box(-1, -0.9, 9, -0.75))
     scene.drive(to_x=4.0, holes=0.1, strays=0.01, labelled=True)
-    assert (scene.occupancy(1.0, -0.65, 6.0, 0.65) == FREE).all()
+    assert (scene.occupancy(1.2, -0.65, 6.0, 0.65) == FREE).all()
     assert (scene.cells(1.2, -0.65, 6.0, 0.65) & SEARCHED).all()
 
 

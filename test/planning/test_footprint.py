@@ -62,3 +62,14 @@ def test_a_turn_clears_what_lies_outside_the_corner_radius():
 def test_a_body_inside_the_margin_may_leave_but_not_come_nearer():
     assert allowed((0.51, 0), STILL, Velocity(-0.1))
     assert not allowed((0.51, 0), STILL, Velocity(0.1))
+
+
+@pytest.mark.parametrize("close", [(0.0, 0.05), (0.0, 0.301), (-0.49, 0.0), (-0.501, 0.301)])
+def test_a_point_in_or_against_the_body_excuses_no_other(close):
+    def may_creep_towards(x_m):
+        axes = by_axis(np.array([close, (x_m, 0.0)]))
+        return can_stop(BODY, axes, Pose(), Velocity(0.1), Velocity(0.1), MARGIN_M)
+
+    # 0.3 s at 0.1 m/s and the braking take 0.035 m, and at least 0.021 m must be left.
+    assert not may_creep_towards(0.545)
+    assert may_creep_towards(0.6)

@@ -43,7 +43,7 @@ def test_no_command_beats_the_acceleration_limits_and_odometry_is_exact(commands
 def test_the_bumper_stops_at_an_obstacle_and_counts_a_collision(height_m, bottom_m):
     base = base_among(Thing(None, Pose(7.0, 5.0), (1.0, 1.0, height_m), bottom_m))
     base.drive(Velocity(0.5), 5.0)
-    assert base.collisions > 0
+    assert base.collisions == 1
     assert 6.5 - 0.015 < base.pose.x + 0.99 / 2 <= 6.5
 
 
