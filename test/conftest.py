@@ -1,8 +1,18 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
+
+from meem_nav import Agent
+from meem_nav.settings import load_settings
+from meem_nav.sim.scenario import Scenario
+from meem_nav.sim.simulator import Simulator
+from meem_nav.sim.world import World
 
 # No deadline: the first example may have to compile a kernel.
 settings.register_profile(
@@ -20,3 +30,55 @@ def data_dir():
     if not os.environ.get("MEEM_NAV_DATA"):
         pytest.skip("set MEEM_NAV_DATA to the folder of real maps and recordings")
     return Path(os.environ["MEEM_NAV_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def room(tmp_path_factory):
+    """A map_server file of an empty room, 6 x 5 m."""
+    path = tmp_path_factory.mktemp("room") / "room.yaml"
+    pixels = np.pad(np.full((100, 120), 254, np.uint8), 2)
+    Image.fromarray(pixels).save(path.with_suffix(".png"))
+    path.write_text(
+        "{image: room.png, resolution: 0.05, origin: [0, 0, 0], negate: 0,"
+        " occupied_thresh: 0.65, free_thresh: 0.2}"
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def meem_nav():
+    """Run a command to its end."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "meem_nav", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def floor_plan():
+    """Build a world out of rectangles of floor (x0, y0, x1, y1), with things in it."""
+
+    def build(*rectangles, things=(), cell_m=0.05):
+        x_m, y_m = np.max(rectangles, axis=0)[2:] + 0.5
+        walls = np.ones((round(y_m / cell_m), round(x_m / cell_m)), bool)
+        for x0, y0, x1, y1 in np.rint(np.array(rectangles) / cell_m).astype(int):
+            walls[y0:y1, x0:x1] = False
+        world = World.from_walls(walls, cell_m)
+        for thing in things:
+            world.add(thing)
+        return world
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def robot_in():
+    """Return an agent and its simulator."""
+
+    def place(world, start, goal, policy="frontier", **options):
+        settings = load_settings(None, {"search.policy": policy})
+        return Agent(settings), Simulator(Scenario(world, start, goal), settings, **options)
+
+    return place

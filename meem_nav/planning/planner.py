@@ -31,7 +31,7 @@ class LocalPlanner:
         self._driver = Driver(settings)
         self._sub_goal: SubGoal | None = None
         self._ruled_out = RuledOut()
-        self._recoveries = 0
+        self._recoveries, self._given_up = 0, False
         self.plan: Array = np.empty((0, 2))
         """The route's points in the map."""
         self._begin(RobotState(0.0, Pose()))
@@ -65,7 +65,7 @@ class LocalPlanner:
     def _begin(self, state: RobotState) -> None:
         self._route: Route | None = None
         self._remaining_m = 0.0
-        self._given_up: bool = False
+        self._given_up = False
         self._waited_at: list[Array] = []
         self._patience_s = self._settings.search.patience_s
         self._stamp_s = state.stamp_s

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from PIL import Image
 
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sim.scenario import build_scenario
@@ -39,30 +38,6 @@ def loopback():
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
             patch.delenv(name, raising=False)
         yield
-
-
-@pytest.fixture(scope="session")
-def room(tmp_path_factory):
-    """A map_server file of an empty room, 6 x 5 m."""
-    path = tmp_path_factory.mktemp("room") / "room.yaml"
-    pixels = np.pad(np.full((100, 120), 254, np.uint8), 2)
-    Image.fromarray(pixels).save(path.with_suffix(".png"))
-    path.write_text(
-        "{image: room.png, resolution: 0.05, origin: [0, 0, 0], negate: 0,"
-        " occupied_thresh: 0.65, free_thresh: 0.2}"
-    )
-    return path
-
-
-@pytest.fixture(scope="session")
-def meem_nav():
-    """Run a command to its end."""
-
-    def run(*arguments):
-        command = [*COMMAND, *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
-
-    return run
 
 
 class Stack:
