@@ -36,7 +36,16 @@ setup(
     ],
     extras_require={
         "eval": ["scikit-fmm"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "scikit-fmm", "types-PyYAML"],
+        "replay": ["rosbags>=0.10"],
+        "test": [
+            "hypothesis",
+            "mypy",
+            "pytest",
+            "rosbags>=0.10",
+            "ruff",
+            "scikit-fmm",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": ["meem-nav = meem_nav.cli:main"]},
     zip_safe=False,

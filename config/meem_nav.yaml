@@ -57,6 +57,13 @@ safety:
   # One that is silent for this long ends the goal.
   give_up_s: 3.0
 
+# Files in map_server's format. A relative path starts at the file that gives it.
+maps:
+  # A map to start from: one that this stack saved, or your own.
+  load: null
+  # A mask whose occupied cells the robot never enters.
+  keep_out: null
+
 # Topics and frames. A topic without a leading slash is inside the namespace.
 ros:
   # The robot's namespace, such as a200_0000. TF is read from inside it too.
@@ -75,6 +82,10 @@ ros:
   labels_topic: meem/labels
   # The calibration of the camera that the labels belong to.
   labels_info_topic: sensors/camera_0/color/camera_info
+  # With Isaac Sim's segmentation as the labels: the JSON that names its ids.
+  label_names_topic: null
+  # A laser scanner's LaserScan, which adds obstacles and clears no floor.
+  scan_topic: null
   # The velocity mux's input for autonomy. Never its output.
   cmd_vel_topic: cmd_vel
   # What the base takes; auto asks the topic's subscribers.

@@ -14,11 +14,13 @@ SEARCHED = 8
 """A label image covered this cell."""
 KEEP_OUT = 16
 """The user forbids it."""
+STORED_FLOOR = 32
+"""A stored map shows floor. Routes prefer it, but the body sweeps only FLOOR, seen in this run."""
 BLOCKED = OBSTACLE | KEEP_OUT
 
 
 def to_occupancy(cells: Array) -> Array:
     """Return ROS occupancy values: 100 blocked, 0 free, -1 unknown."""
-    occupancy = (cells & FLOOR).astype("int8") - 1
+    occupancy = ((cells & (FLOOR | STORED_FLOOR)) != 0).astype("int8") - 1
     occupancy[(cells & BLOCKED) != 0] = 100
     return occupancy

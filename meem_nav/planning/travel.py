@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from meem_nav.mapping.cells import FLOOR, KEEP_OUT
+from meem_nav.mapping.cells import FLOOR, KEEP_OUT, STORED_FLOOR
 from meem_nav.mapping.replica import MAX_CLEARANCE_CM, PLAN_CELL_M, MapReplica
 from meem_nav.mapping.tiles import Box
 from meem_nav.sensing.geometry import Array, Pose
@@ -62,7 +62,9 @@ class TravelCosts:
         for point in () if through else avoid:
             _lower_clearance(clearance_cm, box, point)
         cost: Array = cv2.LUT(clearance_cm, self._cost_of_clearance)
-        cost *= cv2.LUT(flags & FLOOR, np.array([_UNSEEN_FACTOR] + [1] * 255, np.float32))
+        cost *= cv2.LUT(
+            flags & (FLOOR | STORED_FLOOR), np.array([_UNSEEN_FACTOR] + [1] * 255, np.float32)
+        )
         # A robot that stands too near something may leave by any way that is no tighter.
         row, column = box.cells_of(np.array(robot[:2]), PLAN_CELL_M).tolist()
         around = Box.around(robot.x, robot.y, _WAY_OUT_M, PLAN_CELL_M).overlap(box).within(box)

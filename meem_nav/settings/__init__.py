@@ -7,8 +7,11 @@ from typing import Any
 from meem_nav.errors import InputError
 from meem_nav.settings.core import MappingSettings, RobotSettings, SafetySettings, SearchSettings
 from meem_nav.settings.group import Group
+from meem_nav.settings.maps import MapSettings
 from meem_nav.settings.ros import RosSettings
 from meem_nav.yaml_files import read_mapping, validate
+
+ISAAC = Path(__file__).parents[1] / "config" / "isaac.yaml"
 
 
 class Settings(Group):
@@ -18,22 +21,30 @@ class Settings(Group):
     mapping: MappingSettings = MappingSettings()
     search: SearchSettings = SearchSettings()
     safety: SafetySettings = SafetySettings()
+    maps: MapSettings = MapSettings()
     ros: RosSettings = RosSettings()
 
 
-def load_settings(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """Return the defaults, changed by a YAML file and then by names such as "search.policy"."""
+def read_settings(path: Path) -> dict[str, Any]:
+    """Return the checked values that a file gives, under names such as "search.policy"."""
+    # A group whose lines are all commented out reads as None.
+    groups = {name: {} if group is None else group for name, group in read_mapping(path).items()}
+    return {
+        f"{group}.{name}": path.absolute().parent / it.expanduser() if isinstance(it, Path) else it
+        for group, values in validate(Settings, groups, path).model_dump(exclude_unset=True).items()
+        for name, it in values.items()
+    }
+
+
+def load_settings(
+    path: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    platform: Mapping[str, Any] | None = None,
+) -> Settings:
+    """Return the defaults, changed in turn by a platform's values, a file and the overrides."""
     values: dict[str, Any] = {}
-    if path is not None:
-        # A group whose lines are all commented out reads as None.
-        groups: dict[str, Any] = {
-            name: {} if group is None else group for name, group in read_mapping(path).items()
-        }
-        from_file = validate(Settings, groups, path)
-        values = from_file.model_dump(exclude_unset=True)
-        if weights := from_file.search.weights:
-            values["search"]["weights"] = path.absolute().parent / weights.expanduser()
-    for dotted, value in (overrides or {}).items():
+    given = {**(platform or {}), **(read_settings(path) if path else {}), **(overrides or {})}
+    for dotted, value in given.items():
         group, dot, name = dotted.partition(".")
         if not dot:
             raise InputError(f"'{dotted}' is not a setting: give group.name, as in search.policy")

@@ -48,6 +48,10 @@ class RosSettings(Group):
     """mono8 images of indices into mapping.classes plus one, stamped as their picture was."""
     labels_info_topic: Topic = "sensors/camera_0/color/camera_info"
     """The calibration of the camera that the labels belong to."""
+    label_names_topic: Topic | None = None
+    """With Isaac Sim's segmentation as the labels: the JSON that names its ids."""
+    scan_topic: Topic | None = None
+    """A laser scanner's LaserScan, which adds obstacles and clears no floor."""
     cmd_vel_topic: Topic = "cmd_vel"
     """The velocity mux's input for autonomy. Never its output."""
     cmd_vel_type: Literal["auto", "Twist", "TwistStamped"] = "auto"
