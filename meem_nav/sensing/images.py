@@ -15,6 +15,7 @@ from meem_nav.sensing.geometry import Array
 
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _LABEL_TYPES = {"mono8": "u1", "8UC1": "u1"}
+_ID_TYPES = {"32SC1": "i4", "16UC1": "u2", "mono16": "u2", **_LABEL_TYPES}
 _COMPRESSION_HEADER = struct.Struct("<iff")
 _MILLIMETRE = np.float32(0.001)
 
@@ -29,9 +30,14 @@ def decode_depth(image: Any) -> Array:
 
 def decode_labels(image: Any) -> Array:
     """Return an 8-bit Image as uint8."""
-    if hasattr(image, "format"):
-        raise InputError("it is compressed, and labels must be raw mono8 images")
+    if getattr(image, "encoding", "") == "32SC1":
+        raise InputError("it holds 32SC1 ids: set ros.label_names_topic to their names' topic")
     return _pixels(image, _LABEL_TYPES).copy()
+
+
+def decode_ids(image: Any) -> Array:
+    """Return an Image of whole numbers as uint32."""
+    return _pixels(image, _ID_TYPES).astype(np.uint32)
 
 
 def intrinsics_of(info: Any, image: Array) -> Intrinsics:
@@ -49,6 +55,8 @@ def intrinsics_of(info: Any, image: Array) -> Intrinsics:
 
 
 def _pixels(image: Any, types: dict[str, str]) -> Array:
+    if hasattr(image, "format"):
+        raise InputError("it is compressed, and labels must be raw images")
     if image.encoding not in types:
         raise InputError(f"its encoding is '{image.encoding}', not one of {', '.join(types)}")
     dtype = np.dtype((">" if image.is_bigendian else "<") + types[image.encoding])

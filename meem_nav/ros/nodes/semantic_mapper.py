@@ -5,6 +5,7 @@ import uuid
 from functools import partial
 
 from nav_msgs.msg import OccupancyGrid, Odometry
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -21,6 +22,7 @@ from meem_nav.ros.sensor_messages import from_odometry, from_transform
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sensing.images import decode_depth, decode_labels
 from meem_nav.sensing.localiser import Localiser
+from meem_nav.sensing.segmentation import Segmentation
 from meem_nav.settings import Settings
 from meem_nav.warm_up import warm_mapper
 
@@ -48,8 +50,14 @@ class SemanticMapperNode(StackNode):
         self._depth = CameraFeed(
             self, (ros.depth_topic, ros.depth_info_topic), decode_depth, self._map_frames
         )
+        decode = decode_labels
+        if ros.label_names_topic:
+            names = self.resolve_topic_name(ros.label_names_topic)
+            ids = Segmentation(settings.mapping.classes, names)
+            self.create_subscription(String, names, lambda m: ids.add_names(m.data), BEST_EFFORT)
+            decode = ids.decode
         self._labels = CameraFeed(
-            self, (ros.labels_topic, ros.labels_info_topic), decode_labels, self._map_frames
+            self, (ros.labels_topic, ros.labels_info_topic), decode, self._map_frames
         )
         self.create_subscription(Odometry, ros.odometry_topic, self._add_odometry, BEST_EFFORT)
         Inbox(self, topics.MAP_REQUESTS, lambda _: self._send_map(self._mapper.snapshot(), True))
