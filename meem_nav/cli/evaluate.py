@@ -12,7 +12,7 @@ from meem_nav.errors import InputError
 
 
 def evaluate(
-    suite: Annotated[str, typer.Argument(help="The benchmark: maps.", metavar="SUITE")],
+    suite: Annotated[str, typer.Argument(help="The benchmark: maps or doors.", metavar="SUITE")],
     data: Annotated[
         Path | None, typer.Option(help="A folder of map_server maps. Else, generated buildings.")
     ] = None,
@@ -42,13 +42,16 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
 ) -> None:
     """Run the same simulated episodes for each policy, and print their scores."""
-    if suite != "maps":
-        raise InputError(f"there is no suite {suite!r:.60}; the suites are: maps")
+    if suite not in ("maps", "doors"):
+        raise InputError(f"there is no suite {suite!r:.60}; the suites are maps and doors")
+    if data and suite == "doors":
+        raise InputError("doors builds its own rooms, and takes no --data")
     if not find_spec("skfmm"):
         raise InputError('scoring needs scikit-fmm: run `pip install ".[eval]"` in the checkout')
-    from meem_nav.evaluation.maps import Contender, find_worlds, plan_trials
+    from meem_nav.evaluation import doors, maps
     from meem_nav.evaluation.runner import run_trials
     from meem_nav.evaluation.summary import summarise
+    from meem_nav.evaluation.trials import Contender
     from meem_nav.settings import load_settings
     from meem_nav.sim.camera import CameraModel
     from meem_nav.sim.flaws import choose_flaws
@@ -65,8 +68,11 @@ def evaluate(
         for name in names
         for suffix, flaws in choose_flaws(realistic, odometry or ()).items()
     ]
-    trials = plan_trials(find_worlds(data), episodes, seed)
-    results = run_trials(trials, contenders, workers, out)
+    if suite == "maps":
+        run_trial, trials = maps.run_trial, maps.plan_trials(maps.find_worlds(data), episodes, seed)
+    else:
+        run_trial, trials = doors.run_trial, doors.plan_trials(episodes, seed)
+    results = run_trials(run_trial, trials, contenders, workers, out)
     results = tracked(results, len(trials) * len(contenders), "episodes")
     rows = summarise(results, [contender.name for contender in contenders])
     if as_json:

@@ -1,49 +1,19 @@
 """The `maps` suite: a Husky finds objects and drives to poses in occupancy maps."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from meem_nav.agent import Agent
-from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.evaluation.results import Result
-from meem_nav.evaluation.shortest import DistanceToGoal
-from meem_nav.sensing.geometry import Pose
-from meem_nav.settings import Settings
+from meem_nav.evaluation.trials import Contender, Trial, score
 from meem_nav.settings.core import GOAL_CLASSES
-from meem_nav.sim.camera import CameraModel
-from meem_nav.sim.flaws import Flaws
 from meem_nav.sim.scenario import GENERATORS, build_scenario
-from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import World
 
 SPLITS = ("object", "pose")
 _LEFT_OUT = ("nav2_tb3_sandbox", "izs_campus", "nav2_depot_keepout")
 """Too small for a Husky, outdoors, and not a map."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One episode, which every policy gets alike."""
-
-    index: int
-    split: str
-    world: str
-    seed: int
-    goal: str | None
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A policy on a robot: what one row of each split measures."""
-
-    name: str
-    settings: Settings
-    flaws: Flaws
-    camera: CameraModel
 
 
 def find_worlds(data: Path | None) -> list[str]:
@@ -74,24 +44,6 @@ def plan_trials(worlds: list[str], episodes: int, seed: int) -> list[Trial]:
 
 
 def run_trial(trial: Trial, contender: Contender, pictures: Path | None) -> Result:
-    """Run and score one episode, and draw it into `pictures` if it fails."""
-    policy, settings, flaws = contender.name, contender.settings, contender.flaws
-    scenario = build_scenario(trial.world, trial.seed, trial.goal, flaws.hazards)
-    assert scenario.goal is not None
-    distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
-    agent = Agent(settings)
-    simulator = Simulator(scenario, settings, trial.seed, contender.camera, flaws)
-    track: list[Pose] = []
-    episode = run_episode(agent, simulator, lambda *_: track.append(simulator.pose))
-    shortest_m = distance.from_pose(scenario.start)
-    if pictures and not episode.success:
-        picture = PlanView(scenario, track, side_px=1100).draw(Snapshot.of(agent, simulator), track)
-        picture.save(pictures / f"{policy}-{trial.index:04}-{episode.reason}.png")
-    return Result(
-        policy=policy,
-        **asdict(trial),
-        **asdict(episode),
-        shortest_m=round(shortest_m, 2),
-        spl=round(episode.success * shortest_m / max(shortest_m, episode.path_m), 4),
-        dts=0.0 if episode.success else round(distance.from_pose(simulator.pose), 2),
-    )
+    """Run one episode."""
+    scenario = build_scenario(trial.world, trial.seed, trial.goal, contender.flaws.hazards)
+    return score(trial, contender, scenario, pictures)

@@ -6,12 +6,16 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from meem_nav.evaluation.maps import Contender, Trial, run_trial
 from meem_nav.evaluation.results import Result, ResultFile
+from meem_nav.evaluation.trials import Contender, RunTrial, Trial
 
 
 def run_trials(
-    trials: Sequence[Trial], contenders: Sequence[Contender], workers: int, out: Path | None
+    run_trial: RunTrial,
+    trials: Sequence[Trial],
+    contenders: Sequence[Contender],
+    workers: int,
+    out: Path | None,
 ) -> Iterable[Result]:
     """Yield a result for each trial and contender, those already in `out` first."""
     log = pictures = None
@@ -28,14 +32,16 @@ def run_trials(
             if log and run in log.known:
                 yield log.known[run]
             else:
-                jobs.append(delayed(_run)(run, trial, contender, pictures))
+                jobs.append(delayed(_run)(run_trial, run, trial, contender, pictures))
     for result in Parallel(workers, return_as="generator_unordered", batch_size=1)(jobs):
         if log:
             log.append(result)
         yield result
 
 
-def _run(run: str, trial: Trial, contender: Contender, pictures: Path | None) -> Result:
+def _run(
+    run_trial: RunTrial, run: str, trial: Trial, contender: Contender, pictures: Path | None
+) -> Result:
     return run_trial(trial, contender, pictures).model_copy(update={"run": run})
 
 

@@ -3,10 +3,13 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from meem_nav.messages import RobotState, Surroundings
 from meem_nav.planning.footprint import Body, by_axis, can_stop, gap_m, room_to_keep
 from meem_nav.planning.looking import Lookout
 from meem_nav.planning.manoeuvre import Guide, Look, Manoeuvre, Target, find_manoeuvre, gear_of
+from meem_nav.planning.narrows import barrier, first_narrows
 from meem_nav.planning.route import Route
 from meem_nav.planning.throttle import Throttle
 from meem_nav.planning.tracking import MIN_SPEED_MPS, MIN_TURN_RADPS, Tracker
@@ -19,7 +22,9 @@ _SLACK_M = 0.015
 """Plans keep this much more than the safety margin where they can, for tracking errors."""
 _HAIR_M = 0.002
 """Commands keep this much more than the monitor's margin, so that it has no cause to step in."""
-_ROUTE_CELLS_AHEAD = 18
+_ROUTE_CELLS_AHEAD = 24
+_THOROUGH_AGAIN_S = 2.5
+"""A robot that waits does not spend all its time on searches that have just failed."""
 _TRAIL_STEP_M, _TRAIL_STEP_RAD, _TRAIL_POSES, _RETREAT_POSES = 0.07, 0.1, 40, 8
 _TRAIL_BREAK_M = 0.4
 """A longer step was not driven by us."""
@@ -41,7 +46,7 @@ class Driver:
         self._margin_m = settings.safety.margin_m
         self._tracker: Tracker | None = None
         self._committed = self._retreating = False
-        self._planned_s = self._failed_s = -math.inf
+        self._planned_s = self._failed_s = self._exhausted_s = -math.inf
         self._throttle = Throttle(settings.robot)
         self._trail: deque[Pose] = deque(maxlen=_TRAIL_POSES)
         self.lookout = Lookout(self._body)
@@ -53,7 +58,8 @@ class Driver:
 
     def forget_plan(self) -> None:
         """Plan afresh at the next step."""
-        self._tracker, self._failed_s = None, -math.inf
+        self._tracker = None
+        self._failed_s = self._exhausted_s = -math.inf
 
     def stop(self) -> Velocity:
         """Drop the manoeuvre and stand."""
@@ -92,7 +98,7 @@ class Driver:
         if not (wanted and self._tracker and self._tracker.fits(self._body, axes, self._margin_m)):
             self._tracker = None
         if self._is_replan_due(state.stamp_s):
-            self._replan(route, target, state.stamp_s, pose, surroundings, axes)
+            self._replan(route, target, state.stamp_s, pose, surroundings)
             wanted = self._tracker.command(pose) if self._tracker else None
         if self._tracker is None or wanted is None:
             return self.stop()
@@ -135,6 +141,7 @@ class Driver:
     def _follow(self, manoeuvre: Manoeuvre, committed: bool = False) -> None:
         self._tracker = Tracker(manoeuvre, self._robot)
         self._committed, self._retreating = committed, False
+        self._failed_s = self._exhausted_s = -math.inf
 
     def _replan(
         self,
@@ -143,9 +150,13 @@ class Driver:
         now_s: float,
         pose: Pose,
         surroundings: Surroundings,
-        axes: Array,
     ) -> None:
         self._planned_s = now_s
+        way = route.points_from(pose, _ROUTE_CELLS_AHEAD)
+        obstacles = surroundings.points[: surroundings.obstacle_count]
+        narrows = first_narrows(way, obstacles, self._body.half_width_m + self._margin_m + _SLACK_M)
+        closed = barrier(way[narrows], self._body, pose, self._margin_m)
+        axes = by_axis(np.vstack([surroundings.points, closed]))
         axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
         around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose), pose
         gear, now_m = gear_of(*self._throttle.last), gap_m(self._body, axes, *map(float, pose))
@@ -167,14 +178,16 @@ class Driver:
             return self._follow(found)
         if self._tracker is not None:
             return None
-        way = route.points_from(pose)[:_ROUTE_CELLS_AHEAD]
-        for look in self.lookout.when_blocked(way, surroundings):
+        self._failed_s = now_s
+        if now_s - self._exhausted_s < _THOROUGH_AGAIN_S:
+            return None
+        for look in self.lookout.when_blocked(way, narrows, surroundings):
             found = search(0.8, look, margin_m, _FULL_EFFORT)
             found = found or search(0.8, look, max(least_m, margin_m - 0.01), _FINE_EFFORT, 0.5)
             if found and len(found.moves):
                 return self._follow(found)
             self.lookout.faced(look)
-        self._failed_s = now_s
+        self._exhausted_s = now_s
         return None
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from meem_nav.messages import Surroundings
+from meem_nav.messages import CameraView, Surroundings
 from meem_nav.planning.footprint import Body, by_axis, gap_m
 from meem_nav.planning.manoeuvre import Look, Manoeuvre
 from meem_nav.sensing.geometry import Array, Pose
@@ -14,6 +14,7 @@ _SQUEEZED_M = 0.1
 _FORGET_S = 15.0
 """After this long a spot is worth another look, as a person there may have left."""
 _NEAR_THE_WAY_M = 0.9
+_LOOKED_AT_CELLS, _STAND_OFF_CELLS = 18, 7
 
 
 class Lookout:
@@ -53,36 +54,55 @@ class Lookout:
                     return Look(spot[0], spot[1], 0.0, 0.1, surroundings.view.forward_m)
         return None
 
-    def when_blocked(self, way: Array, surroundings: Surroundings) -> list[Look]:
-        """Return what to try, cheapest first, about the first thing on the next piece of way."""
-        points, view = surroundings.points, surroundings.view
+    def when_blocked(self, way: Array, narrows: Array, surroundings: Surroundings) -> list[Look]:
+        """Return what to try, cheapest first, about the first thing on the next piece of way.
+
+        `narrows` are the indices of the way's points that the body is known not to fit.
+        """
+        points, count, view = surroundings.points, surroundings.obstacle_count, surroundings.view
         if not len(points):
             return [Look()]
         apart_m = np.linalg.norm(way[:, None] - points[None], axis=2)
-        unseen_m = apart_m[:, surroundings.obstacle_count :]
+        open_cells = max(narrows[0] - _STAND_OFF_CELLS, 0) if len(narrows) else _LOOKED_AT_CELLS
+        unseen_m = apart_m[:open_cells, count:]
         on_unseen = np.flatnonzero((unseen_m < self._body.half_width_m + 0.1).any(axis=1))
+        if len(narrows) and not len(on_unseen):
+            self.hindrance = way[narrows[0]]
+            near_m = self._body.half_width_m + 0.1
+            return self._at_nearest(points[:count], apart_m[narrows, :count], near_m, view)
+        apart_m = apart_m[:_LOOKED_AT_CELLS]
         if len(on_unseen):
             # A little past the first touch, where the unseen floor is most in the way.
-            stretch_m = unseen_m[: on_unseen[0] + 4].min(axis=0)
-            spot = self.hindrance = points[surroundings.obstacle_count + stretch_m.argmin()]
+            spot = self.hindrance = points[
+                count + unseen_m[: on_unseen[0] + 4].min(axis=0).argmin()
+            ]
         else:
             skipped = min(4, len(way) - 1)
             step, nearest = np.unravel_index(apart_m[skipped:].argmin(), apart_m[skipped:].shape)
             spot, self.hindrance = points[nearest], way[skipped + step]
-        face = Look(spot[0], spot[1], 0.0, 0.5 * view.half_angle_rad, view.forward_m)
-        looks = [face] if self._is_new(spot) else []
-        if len(on_unseen):
-            wide_rad = 0.8 * view.half_angle_rad
-            looks.append(face._replace(min_range_m=view.blind_m + 0.1, half_angle_rad=wide_rad))
+        looks = [_facing(spot, view)] if self._is_new(spot) else []
+        if len(on_unseen) or nearest >= count:
+            looks.append(_seeing_floor(spot, view))
         looks.append(Look())
         if self._insistent:
-            off_m = np.where(self._is_new(points), apart_m.min(axis=0), np.inf)
-            if off_m.min() < _NEAR_THE_WAY_M:
-                x, y = points[off_m.argmin()].tolist()
-                looks.append(face._replace(x=x, y=y, min_range_m=0.0))
+            looks += self._at_nearest(points, apart_m, _NEAR_THE_WAY_M, view)
         return looks
+
+    def _at_nearest(
+        self, points: Array, apart_m: Array, within_m: float, view: CameraView
+    ) -> list[Look]:
+        off_m = np.where(self._is_new(points), apart_m.min(axis=0), np.inf)
+        return [_facing(points[off_m.argmin()], view)] if off_m.min() < within_m else []
 
     def _is_new(self, points: Array) -> Array:
         faced = np.array(self._faced).reshape(-1, 3)[:, :2]
         apart_m = np.linalg.norm(points[..., None, :] - faced, axis=-1)
         return np.asarray((apart_m >= _SAME_SPOT_M).all(axis=-1))
+
+
+def _facing(spot: Array, view: CameraView) -> Look:
+    return Look(spot[0], spot[1], 0.0, 0.5 * view.half_angle_rad, view.forward_m)
+
+
+def _seeing_floor(spot: Array, view: CameraView) -> Look:
+    return Look(spot[0], spot[1], view.blind_m + 0.1, 0.8 * view.half_angle_rad, view.forward_m)

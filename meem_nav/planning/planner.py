@@ -18,7 +18,7 @@ _REROUTE_S = 0.95
 _LAST_STRETCH_M = 0.9
 _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
-_MOST_WAITS = 4
+_MOST_WAITS = 3
 """How many blocked ways a pose goal tries. Each after the first gets a quarter of the patience."""
 
 
@@ -130,6 +130,8 @@ class LocalPlanner:
         self._route = self._router.find(*ends, self._ruled_out.at(state.stamp_s), last=last)
         if self._route is None and purpose in _PATIENT:
             self._route = self._router.find(*ends, self._waited_at, through=True, last=last)
+            if last and not last.through:
+                self._driver.forget_plan()
         self._routed_s = state.stamp_s
         self.plan = self._route.points_from(state.pose) if self._route else np.empty((0, 2))
         self._remaining_m = length_m(self.plan)

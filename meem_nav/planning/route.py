@@ -26,11 +26,11 @@ class Route:
     through: bool
     """It crosses obstacles, because nothing else leads to the goal."""
 
-    def points_from(self, pose: Pose) -> Array:
-        """Return the N x 2 points of the way from `pose` to the goal."""
+    def points_from(self, pose: Pose, most: int | None = None) -> Array:
+        """Return the N x 2 points of the way from `pose` to the goal, or the first few."""
         box = self.terrain.box
         cell = np.clip(box.cells_of(np.array(pose[:2]), PLAN_CELL_M), 0, np.array(box.shape) - 1)
-        cells = descend(self.field, int(cell[0]), int(cell[1]), 8 * sum(box.shape))
+        cells = descend(self.field, int(cell[0]), int(cell[1]), most or 8 * sum(box.shape))
         return box.centres_of(cells, PLAN_CELL_M)
 
 

@@ -39,7 +39,7 @@ class TravelCosts:
 
     def __init__(self, settings: Settings, replica: MapReplica) -> None:
         self._replica = replica
-        self.tightest_cm = round(100 * (settings.robot.width_m / 2 + settings.safety.margin_m))
+        self.tightest_cm = round(100 * (settings.robot.width_m / 2 + settings.safety.margin_m) + 2)
         self.turning_cm = min(
             round(100 * (settings.robot.corner_radius_m + settings.safety.margin_m) + 5),
             MAX_CLEARANCE_CM,

@@ -1,4 +1,4 @@
-"""Generated floor plans of homes and offices."""
+"""Generated floor plans of homes, offices and halls."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sim.furniture import Room, furnish
-from meem_nav.sim.world import Thing, World
+from meem_nav.sim.world import WALL_CM, Thing, World
 
 CELL_M = 0.05
 _WALL_M = 0.15
@@ -62,6 +62,20 @@ def generate_office(random: np.random.Generator) -> World:
     return _build(
         [*rooms, Room(0.5, south_m, length_m, north_m)], [*uses, "corridor"], doors, random
     )
+
+
+def generate_hall(random: np.random.Generator) -> World:
+    """Return an unfurnished hall of 150 to 1,000 square metres, with racks, pillars and booths."""
+    size_m = random.uniform(12, 32, size=2)
+    walls = np.zeros(np.rint(size_m / CELL_M).astype(int), bool)
+    world = World.from_walls(np.pad(walls, 10, constant_values=True), CELL_M)
+    kinds_m = np.array([(0.3, 0.3), (1.2, 1.0), (6.0, 0.9), (8.0, 0.2), (5.0, 4.0)])
+    shares = random.dirichlet(np.ones(len(kinds_m)))
+    for x, y, _ in world.bare_poses(round(size_m.prod() / random.uniform(8, 25)), random):
+        length_m, width_m = random.choice(kinds_m, p=shares) * random.uniform(0.6, 1.4, size=2)
+        pose = Pose(x, y, np.pi / 2 * (random.random() < 0.3))
+        world.add(Thing(None, pose, (length_m, width_m, WALL_CM / 100)))
+    return world
 
 
 def _door_width_m(random: np.random.Generator) -> float:

@@ -11,11 +11,11 @@ from meem_nav.errors import InputError
 from meem_nav.planning.fast_marching import march
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings.core import RobotSettings
-from meem_nav.sim.buildings import generate_home, generate_office
+from meem_nav.sim.buildings import generate_hall, generate_home, generate_office
 from meem_nav.sim.hazards import add_hazards
 from meem_nav.sim.world import Thing, World
 
-GENERATORS = {"home": generate_home, "office": generate_office}
+GENERATORS = {"home": generate_home, "office": generate_office, "hall": generate_hall}
 PASSAGE_CLEARANCE_M, START_CLEARANCE_M = 0.45, 0.65
 MIN_TRAVEL_M, MAX_TRAVEL_M = 2.0, 30.0
 REACH_M = 1.0
@@ -49,7 +49,7 @@ class Scenario:
 def build_scenario(
     world: str, seed: int, goal: str | None = "chair", hazards: bool = False
 ) -> Scenario:
-    """Return a search for a class, or with None a drive to a pose, in `home`, `office` or a map.
+    """Return a search for a class, or with None a drive to a pose, in a generated building or a map.
 
     A map gets one object of the class for every 150 square metres. So does a generated building
     whose own furniture has none.
@@ -60,7 +60,7 @@ def build_scenario(
     for _ in range(_ATTEMPTS):
         built = GENERATORS[world](random) if world in GENERATORS else _load(world).copy()
         if goal and goal not in built.labels:
-            _scatter(built, goal, random)
+            scatter(built, goal, random)
         added = add_hazards(built, random) if hazards else []
         if scenario := choose_start(built, goal, random, added):
             return scenario
@@ -115,7 +115,8 @@ def _cached(path: Path, _modified_ns: int) -> World:
     return World.from_map(path)
 
 
-def _scatter(world: World, label: str, random: np.random.Generator) -> None:
+def scatter(world: World, label: str, random: np.random.Generator) -> None:
+    """Put one object on every 150 square metres of floor."""
     wanted = max(round(world.floor_m2 / _AREA_PER_GOAL_M2), 1)
     for pose in world.bare_poses(50 * wanted, random):
         thing = Thing.of(label, pose)

@@ -14,8 +14,9 @@ from meem_nav.policy.views import VIEW_CELL_M, view_gains
 from meem_nav.sensing.geometry import Array
 from meem_nav.settings import Settings, load_settings
 from meem_nav.settings.core import GOAL_CLASSES
-from meem_nav.sim.scenario import Scenario, build_scenario, goal_cells
+from meem_nav.sim.scenario import Scenario, build_scenario, choose_start, goal_cells, scatter
 from meem_nav.sim.simulator import Simulator
+from meem_nav.sim.world import TOP_CM, WALL_CM, World
 
 _STRANGER = "crate"
 """A goal that the network has no name for, placed at random: it trains the fallback affinities."""
@@ -41,9 +42,8 @@ def collect_episode(network: EemNetwork, steer: bool, seed: list[int]) -> list[S
     """Run one search, led by the network if `steer` and else by the frontier rule."""
     random = np.random.default_rng(seed)
     goal = str(random.choice([*GOAL_CLASSES, _STRANGER]))
-    kind = str(random.choice(["home", "office"], p=[0.6, 0.4]))
     world_seed = _FIRST_SEED + int(random.integers(_FIRST_SEED))
-    scenario = build_scenario(kind, world_seed, goal)
+    scenario = _scenario(goal, world_seed, random)
     classes = (*Settings().mapping.classes, _STRANGER)
     settings = load_settings(None, {"search.policy": "frontier", "mapping.classes": classes})
     teacher, learner, samples = _Teacher(scenario, goal), EemPolicy(network), []
@@ -58,6 +58,17 @@ def collect_episode(network: EemNetwork, steer: bool, seed: list[int]) -> list[S
     agent.selector.policy = policy
     run_episode(agent, Simulator(scenario, settings, world_seed), limit_s=_LIMIT_S)
     return samples
+
+
+def _scenario(goal: str, seed: int, random: np.random.Generator) -> Scenario:
+    """Return a building. Half have no furniture, so that nothing is expected of bare rooms."""
+    kind = str(random.choice(["home", "office", "hall"], p=[0.4, 0.3, 0.3]))
+    scenario = build_scenario(kind, seed, goal)
+    if kind == "hall" or random.random() > 0.3:
+        return scenario
+    world = World.from_walls(scenario.world.grid[..., TOP_CM] == WALL_CM, scenario.world.cell_m)
+    scatter(world, goal, random)
+    return choose_start(world, goal, random) or scenario
 
 
 class _Teacher:

@@ -1,0 +1,76 @@
+"""What the suites share: a trial, who runs it, and how it is scored."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from meem_nav.agent import Agent
+from meem_nav.drawing.plan import PlanView, Snapshot
+from meem_nav.evaluation.episode import Episode, run_episode
+from meem_nav.evaluation.results import Result
+from meem_nav.evaluation.shortest import DistanceToGoal
+from meem_nav.sensing.geometry import Pose
+from meem_nav.settings import Settings
+from meem_nav.sim.camera import CameraModel
+from meem_nav.sim.flaws import Flaws
+from meem_nav.sim.scenario import Scenario
+from meem_nav.sim.simulator import Simulator
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One episode, which every policy gets alike."""
+
+    index: int
+    split: str
+    world: str
+    seed: int
+    goal: str | None
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A policy on a robot: what one row of each split measures."""
+
+    name: str
+    settings: Settings
+    flaws: Flaws
+    camera: CameraModel
+
+
+RunTrial = Callable[[Trial, Contender, Path | None], Result]
+Judge = Callable[[Episode, list[Pose]], Episode]
+
+
+def score(
+    trial: Trial,
+    contender: Contender,
+    scenario: Scenario,
+    pictures: Path | None,
+    judge: Judge | None = None,
+) -> Result:
+    """Run one episode, and draw it into `pictures` if it fails.
+
+    `judge` takes the episode and its track, where success is not simply reaching the goal.
+    """
+    settings = contender.settings
+    assert scenario.goal is not None
+    distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
+    agent = Agent(settings)
+    simulator = Simulator(scenario, settings, trial.seed, contender.camera, contender.flaws)
+    track: list[Pose] = []
+    episode = run_episode(agent, simulator, lambda *_: track.append(simulator.pose))
+    shortest_m = distance.from_pose(scenario.start)
+    spl = shortest_m / max(shortest_m, episode.path_m) if episode.success else 0.0
+    episode = judge(episode, track) if judge else episode
+    if pictures and not episode.success:
+        picture = PlanView(scenario, track, side_px=1100).draw(Snapshot.of(agent, simulator), track)
+        picture.save(pictures / f"{contender.name}-{trial.index:04}-{episode.reason}.png")
+    return Result(
+        policy=contender.name,
+        **asdict(trial),
+        **asdict(episode),
+        shortest_m=round(shortest_m, 2),
+        spl=round(spl, 4),
+        dts=0.0 if episode.success else round(distance.from_pose(simulator.pose), 2),
+    )
