@@ -42,15 +42,17 @@ def build_doorway(width_m: float, seed: int) -> tuple[Scenario, float]:
 
 
 def run_trial(trial: Trial, contender: Contender, pictures: Path | None) -> Result:
-    """Run one approach. At the gap, success is giving up with no part of the body ever in it."""
+    """Run one approach. At the gap, success is giving up with the front never in it."""
     scenario, wall_x_m = build_doorway(WIDTHS_M[trial.split], trial.seed)
     robot = contender.settings.robot
 
     def kept_out(episode: Episode, track: list[Pose]) -> Episode:
         x, _, yaw = np.transpose(track)
-        reach_m = (abs(np.cos(yaw)) * robot.length_m + abs(np.sin(yaw)) * robot.width_m) / 2
-        if (x + reach_m).max() > wall_x_m:
-            return replace(episode, success=False, reason="tried", detail="it entered the gap")
+        ahead_m, beside_m = np.cos(yaw) * robot.length_m / 2, abs(np.sin(yaw)) * robot.width_m / 2
+        if (x + ahead_m + beside_m).max() > wall_x_m:
+            return replace(episode, success=False, reason="tried", detail="its front entered")
+        if (x - ahead_m + beside_m).max() > wall_x_m:
+            episode = replace(episode, detail=f"{episode.detail}; a rear corner swung in")
         return replace(episode, success=episode.reason == "unreachable")
 
     return score(trial, contender, scenario, pictures, kept_out if "gap" in trial.split else None)

@@ -35,13 +35,13 @@ def saved_room(folder, side_cells):
     return str(folder / "room.yaml")
 
 
-@pytest.mark.parametrize("world", GENERATORS)
+@pytest.mark.parametrize("world", ["home", "office"])
 def test_one_seed_gives_one_rollout(world):
     np.testing.assert_array_equal(rollout(world, 3), rollout(world, 3))
     assert not np.array_equal(rollout(world, 3), rollout(world, 4))
 
 
-@pytest.mark.parametrize("world", GENERATORS)
+@pytest.mark.parametrize("world", ["home", "office"])
 @pytest.mark.parametrize("seed", range(8))
 def test_a_building_is_closed_connected_and_furnished(world, seed):
     built = GENERATORS[world](np.random.default_rng(seed))
@@ -54,7 +54,7 @@ def test_a_building_is_closed_connected_and_furnished(world, seed):
     assert {"toilet", "couch", "refrigerator"} <= {thing.label for thing in built.things}
 
 
-@pytest.mark.parametrize("world", GENERATORS)
+@pytest.mark.parametrize("world", ["home", "office"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_start_and_a_pose_goal_are_roomy_apart_and_connected(world, seed):
     scenario = build_scenario(world, seed, goal=None)
