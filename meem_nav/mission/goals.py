@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from meem_nav.errors import InputError
 from meem_nav.messages import Task
@@ -16,6 +16,22 @@ class Goal:
 
     id: str
     tasks: tuple[Task, ...]
+    first: int = 0
+    """The task that the first round starts at."""
+    loops: int = 0
+    """Further rounds of all the tasks."""
+    may_skip: bool = False
+    """Whether a blocked task is skipped, rather than the end of the goal."""
+
+    def task_at(self, step: int) -> Task | None:
+        """Return a step's task, with an id that no other round has; None after the last."""
+        if step >= len(self.tasks) * (self.loops + 1):
+            return None
+        return replace(self.tasks[step % len(self.tasks)], id=f"{self.id}/{step}")
+
+    def owns(self, task_id: str | None) -> bool:
+        """Return whether this is the id of one of the goal's steps."""
+        return task_id is not None and task_id.rpartition("/")[0] == self.id
 
 
 def parse_class(text: str, classes: Sequence[str]) -> str:
@@ -49,6 +65,14 @@ def pose_goal(goal_id: str, poses: Sequence[Pose]) -> Goal:
         for index, pose in enumerate(poses)
     )
     return Goal(goal_id, tuple(tasks))
+
+
+def waypoint_goal(goal_id: str, poses: Sequence[Pose], first: int = 0, loops: int = 0) -> Goal:
+    """Return the goal of stopping at each pose that can be reached."""
+    tasks = tuple(replace(task, pass_through=False) for task in pose_goal(goal_id, poses).tasks)
+    if first >= len(tasks):
+        raise InputError(f"goal_index is {first}, but the last waypoint is {len(tasks) - 1}")
+    return Goal(goal_id, tasks, first, loops, may_skip=True)
 
 
 def checked_pose(pose: Pose) -> Pose:

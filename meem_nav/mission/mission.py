@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import fmean
 
 from meem_nav.messages import MapObject, Progress, Proposal, Purpose, SubGoal, Task
 from meem_nav.mission.goals import Goal
-from meem_nav.mission.outcome import Outcome, Reason, Target
+from meem_nav.mission.outcome import Miss, Outcome, Reason, Target
 from meem_nav.planning.safety import Verdict
 from meem_nav.sensing.geometry import Pose, wrap
 from meem_nav.settings import Settings
@@ -15,6 +16,9 @@ STUCK_S = 10.0
 """How long the base may ignore commands."""
 LABEL_TIMEOUT_S = 10.0
 """How long a search may go without a label image; a detector on a CPU is slow."""
+_REWOUND_S = 0.2
+"""A clock that goes back by more than this was restarted, not just corrected."""
+_NEW_MAP_WAIT_S = 0.8
 _MOVED_M, _MOVED_RAD = 0.05, 0.1
 _FINAL_PURPOSES = (Purpose.OBJECT, Purpose.POSE, Purpose.PASS)
 
@@ -48,22 +52,46 @@ class Mission:
         self.task: Task | None = None
         self.outcome: Outcome | None = None
         self.elapsed_s = 0.0
-        self._targets: list[Target] = []
+        self._step = 0
+        self._targets: dict[int, Target] = {}
+        self._missed: list[Miss] = []
+        self._recoveries: dict[str, int] = {}
+        self._rewound_s: float | None = None
         self._standstill = _Standstill()
         self._last_s: float | None = None
         self._labels_at_s = 0.0
 
+    @property
+    def index(self) -> int:
+        """Which of the goal's tasks is the current one."""
+        return self._step % len(self.goal.tasks)
+
+    @property
+    def recoveries(self) -> int:
+        """How often the planner has had to try another way, over the whole goal."""
+        return sum(self._recoveries.values())
+
+    def remaining_m(self, pose: Pose, proposal: Proposal | None) -> float:
+        """Return the planned way to the sub-goal, and straight lines where there is no plan."""
+        stops = [task.pose for task in self.goal.tasks[self.index :] if task.pose is not None]
+        planned = proposal if proposal and self.task and proposal.task_id == self.task.id else None
+        if planned and math.isfinite(planned.remaining_m):
+            return planned.remaining_m + _length_m(stops)
+        return _length_m([pose, *stops])
+
     def start(self, goal: Goal) -> None:
         """Begin `goal`, forgetting any other."""
-        self.goal, self.task, self.outcome = goal, goal.tasks[0], None
-        self._targets, self._standstill = [], _Standstill()
+        self.goal, self.task, self.outcome = goal, goal.task_at(goal.first), None
+        self._step, self._targets, self._missed, self._recoveries = goal.first, {}, [], {}
+        self._standstill, self._rewound_s = _Standstill(), None
         self._last_s, self.elapsed_s, self._labels_at_s = None, 0.0, 0.0
 
     def end(self, reason: Reason, detail: str) -> None:
         """End the running goal, if there is one."""
         if self.task is not None:
             self.task = None
-            self.outcome = Outcome(self.goal.id, reason, detail, tuple(self._targets))
+            targets = tuple(self._targets.values())
+            self.outcome = Outcome(self.goal.id, reason, detail, targets, tuple(self._missed))
 
     def hear_labels(self) -> None:
         """Note that a label image has just been mapped."""
@@ -76,10 +104,12 @@ class Mission:
         task = self.task
         if task is None or sub_goal is None or sub_goal.task_id != task.id:
             return
+        if proposal is not None and proposal.task_id == task.id:
+            self._recoveries[task.id] = proposal.recoveries
         if sub_goal.purpose is Purpose.EXHAUSTED:
             self.end(Reason.NOT_FOUND, f"no {task.label} in all that the robot can reach")
         elif sub_goal.purpose is Purpose.UNREACHABLE:
-            self.end(Reason.UNREACHABLE, f"no way leads to {_describe(task)}")
+            self._give_up(task, Reason.UNREACHABLE, f"no way leads to {_describe(task)}")
         elif (
             sub_goal.purpose in _FINAL_PURPOSES
             and sub_goal.pose is not None
@@ -88,21 +118,27 @@ class Mission:
             and (proposal.task_id, proposal.sequence) == (task.id, sub_goal.sequence)
         ):
             centres = (_centre(thing) for thing in objects if thing.id == sub_goal.object_id)
-            self._targets.append(Target(task.label, next(centres, sub_goal.pose)))
-            if len(self._targets) < len(self.goal.tasks):
-                self.task = self.goal.tasks[len(self._targets)]
-            else:
-                self.end(Reason.REACHED, f"arrived at {_describe(task)}")
+            self._targets[self.index] = Target(task.label, next(centres, sub_goal.pose))
+            self._move_on(task)
 
     def watch(self, now_s: float, pose: Pose, verdict: Verdict | None) -> None:
         """Advance the goal's clocks, and end it if the monitor says so or nothing is happening."""
         task = self.task
         if task is None:
             return
-        duration_s = 0.0 if self._last_s is None else max(now_s - self._last_s, 0.0)
+        duration_s = 0.0 if self._last_s is None else now_s - self._last_s
         self._last_s = now_s
+        if duration_s < -_REWOUND_S:
+            self._rewound_s = now_s
+        if self._rewound_s is not None:
+            # The monitor has stopped the robot, but it blames inputs that now look stale. The goal
+            # had best end with the new map, so that the next one is not ended by that.
+            if now_s - self._rewound_s > _NEW_MAP_WAIT_S:
+                self.end(Reason.MAP_RESET, "the clock went back")
+            return
+        duration_s = max(duration_s, 0.0)
         self.elapsed_s += duration_s
-        if verdict is None or all(verdict.task_id != ours.id for ours in self.goal.tasks):
+        if verdict is None or not self.goal.owns(verdict.task_id):
             verdict = Verdict(task.id)
         self._standstill.add(duration_s, pose, commanded=not verdict.velocity.is_still)
 
@@ -120,7 +156,27 @@ class Mission:
             )
         elif self._standstill.standing_s > self._standing_limit_s:
             why = f": {verdict.detail}" if verdict.detail else ""
-            self.end(Reason.NO_PROGRESS, f"stood for {self._standing_limit_s:g} s{why}")
+            self._give_up(task, Reason.NO_PROGRESS, f"stood for {self._standing_limit_s:g} s{why}")
+
+    def _give_up(self, task: Task, reason: Reason, detail: str) -> None:
+        if self.goal.may_skip:
+            self._missed.append(Miss(self.index, reason, detail))
+            self._move_on(task)
+        else:
+            self.end(reason, detail)
+
+    def _move_on(self, task: Task) -> None:
+        if following := self.goal.task_at(self._step + 1):
+            self.task, self._step, self._standstill = following, self._step + 1, _Standstill()
+        elif self._missed:
+            indices = sorted({miss.index for miss in self._missed})
+            self.end(Reason.MISSED_WAYPOINTS, f"skipped waypoints {indices}")
+        else:
+            self.end(Reason.REACHED, f"arrived at {_describe(task)}")
+
+
+def _length_m(stops: Sequence[Pose]) -> float:
+    return math.fsum(start.distance_to(end) for start, end in pairwise(stops))
 
 
 def _centre(thing: MapObject) -> Pose:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from meem_nav.reasons import Reason
 from meem_nav.sensing.geometry import Pose
 
-__all__ = ["Outcome", "Reason", "Target"]
+__all__ = ["Miss", "Outcome", "Reason", "Target"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,15 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """A waypoint that was given up."""
+
+    index: int
+    reason: Reason
+    detail: str
+
+
+@dataclass(frozen=True)
 class Outcome:
     """The end of one goal."""
 
@@ -25,6 +34,7 @@ class Outcome:
     detail: str
     """One line for a person."""
     targets: tuple[Target, ...] = ()
+    missed: tuple[Miss, ...] = ()
 
     @property
     def succeeded(self) -> bool:

@@ -19,6 +19,7 @@ from meem_nav.ros import topics
 from meem_nav.ros.actions import goal_id_of
 from meem_nav.ros.channels import Inbox
 from meem_nav.ros.conversions import from_pose, seconds, to_pose_stamped
+from meem_nav.ros.rivals import CLAIM, other_server
 from meem_nav.sensing.geometry import Pose
 
 _REPLY_TIMEOUT_S = 10.0
@@ -62,6 +63,7 @@ class Navigator:
         # Results say nothing on Humble, and never come from a navigator that has died.
         Inbox(self.node, topics.OUTCOME, lambda end: self._outcomes.setdefault(end.goal_id, end))
         self._status = Inbox(self.node, topics.STATUS)
+        self._claim = Inbox(self.node, CLAIM)
 
     def __enter__(self) -> "Navigator":
         return self
@@ -83,14 +85,13 @@ class Navigator:
         else:
             pose = to_pose_stamped(Header(frame_id=frame), checked_pose(goal))
             client, request = self._drive, NavigateToPose.Goal(pose=pose)
-        # The status shows that the server is ours, and not that of a Nav2.
-        ready = self.spin_until(
-            lambda: self._interrupted or (client.server_is_ready() and self._status.latest),
-            self._wait_s,
+        self.spin_until(
+            lambda: self._interrupted or self._is_open(client) or self._rival(), self._wait_s
         )
         if self._interrupted:
             raise KeyboardInterrupt
-        if not ready:
+        # Asked of the graph as it is now, or a Nav2 that has just started would drive the goal.
+        if other_server(self.node) or not self._is_open(client):
             raise InputError(self._why_not_ready())
         self._request = client.send_goal_async(request, self._pass_on_feedback)
         if not self.spin_until(self._request.done, _REPLY_TIMEOUT_S):
@@ -105,7 +106,7 @@ class Navigator:
             if self._interrupted:
                 self.cancel()
                 break
-            if not self._drive.server_is_ready():
+            if not self._find.server_is_ready():
                 self.spin_until(lambda: goal_id in self._outcomes, _REPLY_TIMEOUT_S)
                 break
         lost = Outcome(goal_id, Reason.NODE_LOST, "the stack does not answer")
@@ -150,7 +151,19 @@ class Navigator:
                 Feedback(pose, elapsed_s, given.distance_remaining, given.number_of_recoveries)
             )
 
+    def _is_open(self, client: ActionClient) -> bool:
+        claim = self._claim.latest
+        return claim is not None and not claim.waiting_for and client.server_is_ready()
+
+    def _rival(self) -> str:
+        claim = self._claim.latest
+        return (other_server(self.node) or claim.rival) if claim else ""
+
     def _why_not_ready(self) -> str:
+        if rival := self._rival():
+            return f"the stack takes no goals: {rival}"
+        if (claim := self._claim.latest) and claim.waiting_for:
+            return f"the stack is not ready: it is waiting for {claim.waiting_for}"
         if status := self._status.latest:
             return f"the stack is not ready: it is waiting for {status.waiting_for or 'navigator'}"
         nodes = self.node.get_node_names_and_namespaces()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Point32, Polygon, PolygonStamped, Vector3
 from nav_msgs.msg import MapMetaData, OccupancyGrid, Path
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
@@ -13,6 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from meem_nav.messages import MapObject
 from meem_nav.ros.conversions import to_pose, to_pose_stamped
 from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.settings.core import RobotSettings
 
 _MOST_PATH_POSES = 100
 
@@ -34,6 +35,13 @@ def path(header: Header, points: Array) -> Path:
     """Return N x 2 points as a path, thinned out but with both its ends."""
     kept = np.linspace(0, len(points) - 1, min(len(points), _MOST_PATH_POSES)).astype(int)
     return Path(header=header, poses=[to_pose_stamped(header, Pose(*points[i])) for i in kept])
+
+
+def footprint(header: Header, pose: Pose, robot: RobotSettings) -> PolygonStamped:
+    """Return the body's outline at `pose`."""
+    corners = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * (robot.length_m, robot.width_m) / 2
+    points = [Point32(x=x, y=y) for x, y in pose.apply(corners).tolist()]
+    return PolygonStamped(header=header, polygon=Polygon(points=points))
 
 
 def markers(header: Header, objects: Sequence[MapObject]) -> MarkerArray:

@@ -14,7 +14,7 @@ sed -i -E "s|(INTERFACE_INCLUDE_DIRECTORIES) \"/opt/python/[^\"]*\"|\1 \"$includ
 
 export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
 colcon --log-level error --log-base "$venv/interfaces/log" build --merge-install \
-    --paths "$here/nav2_msgs" "$here/tf2_msgs" \
+    --base-paths "$here" \
     --build-base "$venv/interfaces/build" --install-base "$venv/interfaces/install" \
     --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev
 

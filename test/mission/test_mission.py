@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meem_nav.errors import InputError
 from meem_nav.messages import MapObject, Progress, Proposal, Purpose, SubGoal
-from meem_nav.mission.goals import object_goal, pose_goal
+from meem_nav.mission.goals import object_goal, pose_goal, waypoint_goal
 from meem_nav.mission.mission import Mission
 from meem_nav.mission.outcome import Reason, Target
 from meem_nav.planning.safety import Verdict
@@ -128,3 +129,51 @@ def test_a_new_goal_starts_with_fresh_clocks():
     seconds_until_it_ends(mission, FORWARD)
     mission.start(THERE)
     assert seconds_until_it_ends(mission, FORWARD) == 11
+
+
+def finish_task(mission, purpose=Purpose.POSE):
+    task = mission.task
+    sub_goal = SubGoal(task.id, 1, purpose, task.pose)
+    mission.follow([], sub_goal, replace(arrival(sub_goal), recoveries=1))
+    return task
+
+
+def test_every_round_of_waypoints_has_tasks_of_its_own():
+    mission = started(waypoint_goal("a", [Pose(1), Pose(2)], first=1, loops=2))
+    tasks = [finish_task(mission) for _ in range(5)]
+    assert [task.pose.x for task in tasks] == [2, 1, 2, 1, 2]
+    assert len({task.id for task in tasks}) == mission.recoveries == 5
+    assert mission.outcome.succeeded
+
+
+def test_a_first_waypoint_past_the_last_is_refused():
+    with pytest.raises(InputError, match="goal_index is 1, but the last waypoint is 0"):
+        waypoint_goal("a", [Pose(1)], first=1)
+
+
+def test_a_waypoint_that_stays_blocked_is_skipped_but_a_dead_base_ends_the_goal():
+    mission = started(waypoint_goal("a", [Pose(1), Pose(2)]))
+    assert seconds_until_it_ends(mission) is None
+    finish_task(mission)
+    assert str(mission.outcome) == "missed_waypoints: skipped waypoints [0]"
+    assert [miss.reason for miss in mission.outcome.missed] == [Reason.NO_PROGRESS]
+
+    mission.start(mission.goal)
+    assert seconds_until_it_ends(mission, FORWARD) == 11
+    assert (mission.outcome.reason, mission.outcome.missed) == (Reason.NO_PROGRESS, ())
+
+
+def test_what_remains_is_the_plan_and_then_straight_lines():
+    mission = started(pose_goal("a", [Pose(1), Pose(4, 4)]))
+    planned = Proposal("a/0", 1, 0.0, FORWARD, Progress.DRIVING, 2.5, 0)
+    assert mission.remaining_m(Pose(), planned) == 7.5
+    assert mission.remaining_m(Pose(), replace(planned, task_id="old/0")) == 6
+
+
+def test_a_clock_that_goes_back_is_not_blamed_on_a_node():
+    mission, stale = started(THERE), Verdict("a/0", reason=Reason.NODE_LOST)
+    mission.watch(100.0, Pose(), None)
+    mission.watch(0.1, Pose(), stale)
+    assert mission.outcome is None
+    mission.watch(1.0, Pose(), stale)
+    assert mission.outcome.reason is Reason.MAP_RESET

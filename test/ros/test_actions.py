@@ -142,7 +142,7 @@ def test_a_bad_goal_is_aborted_and_leaves_the_running_one_alone(stack, send_plai
 
     answer = result_of(stack, bad)
     assert answer.status == GoalStatus.STATUS_ABORTED
-    assert getattr(answer.result, "error_code", 10003) == 10003
+    assert getattr(answer.result, "error_code", 10003) == getattr(answer.result, "TF_ERROR", 10003)
     assert "'moon'; use one of" in stack.outcome(bytes(bad.goal_id.uuid).hex()).detail
     outcome = stack.client.cancel()
     assert (outcome.goal_id, outcome.reason) == (running, Reason.CANCELED)

@@ -6,6 +6,10 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME} action/NavigateToPose.action
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/FollowWaypoints.action
+  action/NavigateThroughPoses.action
+  action/NavigateToPose.action
+  msg/MissedWaypoint.msg
   DEPENDENCIES builtin_interfaces geometry_msgs)
 ament_package()

@@ -1,0 +1,61 @@
+"""From the actions' requests to goals in the map, on the field layout of any distribution."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+
+from meem_nav.errors import InputError
+from meem_nav.mission.goals import Goal, checked_pose, object_goal, pose_goal, waypoint_goal
+from meem_nav.ros.conversions import from_pose
+from meem_nav.sensing.geometry import Pose
+
+
+class Nav2Error(InputError):
+    """A bad goal for which newer versions of Nav2 have an error code."""
+
+    def __init__(self, constant: str, message: str) -> None:
+        super().__init__(message)
+        self.constant = constant
+        """The code's name in the action's result."""
+
+
+def poses_of(request: Any) -> Sequence[PoseStamped]:
+    """Return a request's list of poses, which Kilted may wrap in a message of its own."""
+    return getattr(request.poses, "goals", request.poses)
+
+
+class GoalReader:
+    """Reads requests, or raises InputError."""
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        self._classes = classes
+        self.frames: Mapping[str, Pose] = {}
+        """Where the frames that a goal may name are in the map."""
+
+    def find(self, goal_id: str, request: Any) -> Goal:
+        """Read a NavigateToPose that names a class."""
+        hint = self._in_map(request.pose) if request.pose.header.frame_id else None
+        return object_goal(goal_id, request.behavior_tree, self._classes, hint)
+
+    def pose(self, goal_id: str, request: Any) -> Goal:
+        """Read a NavigateToPose."""
+        return pose_goal(goal_id, [self._in_map(request.pose)])
+
+    def through(self, goal_id: str, request: Any) -> Goal:
+        """Read a NavigateThroughPoses."""
+        return pose_goal(goal_id, [*map(self._in_map, poses_of(request))])
+
+    def waypoints(self, goal_id: str, request: Any) -> Goal:
+        """Read a FollowWaypoints."""
+        if not request.poses:
+            raise Nav2Error("NO_VALID_WAYPOINTS", "the goal has no waypoints")
+        first, loops = getattr(request, "goal_index", 0), getattr(request, "number_of_loops", 0)
+        return waypoint_goal(goal_id, [*map(self._in_map, request.poses)], first, loops)
+
+    def _in_map(self, message: PoseStamped) -> Pose:
+        frame = message.header.frame_id.lstrip("/")
+        if frame not in self.frames:
+            known = ", ".join(self.frames)
+            raise Nav2Error("TF_ERROR", f"the goal's frame is {frame!r:.60}; use one of {known}")
+        return self.frames[frame].compose(checked_pose(from_pose(message.pose)))
