@@ -6,3 +6,6 @@ ros:
   depth_info_topic: camera_info
   labels_info_topic: camera_info
   cmd_vel_type: Twist
+  # Isaac's own segmentation gives the labels. For a detector's, set these to meem/labels and null.
+  labels_topic: semantic_segmentation
+  label_names_topic: semantic_labels

@@ -14,7 +14,7 @@ from meem_nav.sensing.frames import Intrinsics
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.transforms import Sample
 
-_ENCODINGS = {"uint8": "mono8", "uint16": "16UC1", "float32": "32FC1"}
+_ENCODINGS = {"uint8": "mono8", "uint16": "16UC1", "int32": "32SC1", "float32": "32FC1"}
 
 
 def _sample(header: Header, place: Vector3, turn: Quaternion) -> Sample:
