@@ -1,5 +1,5 @@
-# Every setting, at its default. Copy this file, keep the lines that you change, and pass it as
-# `meem-nav up --config FILE` or `config:=FILE` to a launch file.
+# Every setting, at its default. Copy only the lines that you change, as each one overrides what
+# Clearpath's robot.yaml implies. Pass your file as `--config FILE`, or `config:=FILE` to a launch.
 
 # A differential-drive body: a rectangle centred on its turning axis.
 robot:
@@ -91,7 +91,7 @@ ros:
   # What the base takes; auto asks the topic's subscribers.
   # One of auto, Twist and TwistStamped.
   cmd_vel_type: auto
-  # The mux's locks. True on any of them ends the goal.
+  # Locks, besides those that a twist_mux listens to. True on any of them ends the goal.
   stop_topics: [platform/emergency_stop, platform/safety_stop]
-  # The mux's inputs for people. A command to move on any of them ends the goal.
+  # Inputs for people, besides a twist_mux's. Driving on any of them ends the goal.
   teleop_topics: [joy_teleop/cmd_vel, rc_teleop/cmd_vel, twist_marker_server/cmd_vel]

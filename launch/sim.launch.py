@@ -1,4 +1,4 @@
-"""The stack with the embedded simulator in place of a robot."""
+"""The stack with the embedded simulator in place of a robot, hidden from other computers."""
 
 from launch import LaunchDescription
 

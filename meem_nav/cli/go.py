@@ -2,11 +2,11 @@
 
 import math
 import signal
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from meem_nav.cli import options
 from meem_nav.cli.ros_check import require_ros
 from meem_nav.errors import InputError
 
@@ -20,10 +20,9 @@ def go(
         typer.Option(help="Drive here instead: metres, metres, degrees.", metavar="X Y HEADING"),
     ] = None,
     frame: Annotated[str, typer.Option(help="The pose's frame: map, odom or base_link.")] = "map",
-    config: Annotated[
-        Path | None, typer.Option(help="The stack's settings, for its namespace.")
-    ] = None,
-    namespace: Annotated[str | None, typer.Option(help="The robot's namespace.")] = None,
+    config: options.Config = None,
+    robot_yaml: options.RobotYaml = None,
+    namespace: options.Namespace = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the stack.")] = 60.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
 ) -> None:
@@ -37,9 +36,9 @@ def go(
     from meem_nav.ros.codec import encode
     from meem_nav.ros.processes import STOP_SIGNALS
     from meem_nav.sensing.geometry import Pose
-    from meem_nav.settings import load_settings
+    from meem_nav.settings.clearpath import load_robot
 
-    settings = load_settings(config, {} if namespace is None else {"ros.namespace": namespace})
+    settings = load_robot(config, options.overrides(namespace, {}), robot_yaml).settings
     target = Pose(pose[0], pose[1], math.radians(pose[2])) if pose else " ".join(goal or ())
     with Navigator(settings.ros.namespace, wait) as navigator:
         for number in STOP_SIGNALS:

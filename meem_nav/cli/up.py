@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from meem_nav.cli import options
 from meem_nav.cli.ros_check import require_ros
 from meem_nav.errors import InputError
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 def up(
     sim: Annotated[bool, typer.Option("--sim", help="Simulate the robot too.")] = False,
+    isaac: Annotated[
+        bool, typer.Option("--isaac", help="Use Isaac Sim's topics; with --sim, imitate them.")
+    ] = False,
     world: Annotated[
         str | None, typer.Option(help="home, office or a map_server YAML file. Implies --sim.")
     ] = None,
@@ -26,25 +30,46 @@ def up(
     goal: Annotated[
         str, typer.Option(help="A class that the simulated world must hold.")
     ] = "chair",
-    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
-    namespace: Annotated[str | None, typer.Option(help="The robot's namespace.")] = None,
-    weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
+    config: options.Config = None,
+    robot_yaml: options.RobotYaml = None,
+    namespace: options.Namespace = None,
+    weights: options.Weights = None,
+    stored: Annotated[Path | None, typer.Option("--map", help="A map to start from.")] = None,
+    keep_out: Annotated[Path | None, typer.Option(help="A mask of places to avoid.")] = None,
     list_only: Annotated[
         bool, typer.Option("--list", help="Check everything, and print the processes as JSON.")
     ] = False,
 ) -> None:
     """Start the ROS nodes, for a robot or with the simulator. Nothing moves until a goal comes."""
     from meem_nav.mission.goals import parse_class
+    from meem_nav.ros.isolation import SIMULATED, refuse_beside_robot
     from meem_nav.ros.processes import World, process_table
-    from meem_nav.settings import load_settings
+    from meem_nav.settings import ISAAC, load_settings, read_settings
+    from meem_nav.settings.clearpath import load_robot
 
-    given = {"ros.namespace": namespace, "search.weights": weights and weights.absolute()}
-    settings = load_settings(config, {name: it for name, it in given.items() if it is not None})
+    files = {"search.weights": weights, "maps.load": stored, "maps.keep_out": keep_out}
+    given, sim = options.overrides(namespace, files), sim or world is not None
+    if sim or isaac:
+        if robot_yaml:
+            raise InputError("--robot-yaml describes a real robot: leave it out to simulate")
+        platform = (read_settings(ISAAC) if isaac else {}) | (SIMULATED if sim else {})
+        settings = load_settings(config, given, platform)
+    else:
+        settings, _, lack = load_robot(config, given, robot_yaml)
+        if lack:
+            raise InputError(lack)
     simulated = None
-    if sim or world is not None:
-        simulated = World(world or "home", seed, parse_class(goal, settings.mapping.classes))
+    if sim:
+        simulated = World(
+            world or "home",
+            seed,
+            parse_class(goal, settings.mapping.classes),
+            "isaac" if isaac else "clearpath",
+        )
     _check_files(settings, simulated)
     require_ros()
+    if sim:
+        refuse_beside_robot(settings)
     table = process_table(settings, simulated)
     if list_only:
         print(json.dumps([asdict(process) for process in table], indent=2))
@@ -57,9 +82,13 @@ def _check_files(settings: "Settings", world: "World | None") -> None:
     if world is not None:
         from meem_nav.sim.scenario import build_scenario
 
-        if settings.ros.use_sim_time:
+        if settings.ros.use_sim_time and world.profile != "isaac":
             raise InputError("the embedded simulator runs in real time: unset ros.use_sim_time")
-        build_scenario(*world)
+        build_scenario(world.name, world.seed, world.goal)
+    if settings.maps.load or settings.maps.keep_out:
+        from meem_nav.mapping.stored import check_map_files
+
+        check_map_files(settings)
     if settings.search.policy == "eem":
         from meem_nav.policy.weights import load_eem
 

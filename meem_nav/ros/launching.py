@@ -16,6 +16,8 @@ _SHARED_ARGUMENTS = {
     "config": "A YAML file of settings",
     "namespace": "The robot's namespace, such as a200_0000",
     "weights": "A safetensors file to use in place of the shipped model",
+    "map": "A map_server YAML file to start from",
+    "keep_out": "A map_server YAML file of places to avoid",
 }
 
 
@@ -25,7 +27,7 @@ def describe_stack(*flags: str, **arguments: str) -> LaunchDescription:
 
     def processes(context: Any) -> list[ExecuteProcess]:
         given = {name: context.launch_configurations[name] for name in arguments}
-        options = [f"--{name}={value}" for name, value in given.items() if value]
+        options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value]
         program = ExecutableInPackage("meem-nav", "meem_nav").perform(context)
         command = [program, "up", "--list", *flags, *options]
         listing = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from meem_nav.ros.isolation import loopback_environment
 from meem_nav.settings import Settings
 
 NODES = (
@@ -18,6 +19,8 @@ NODES = (
 SETTINGS_VARIABLE = "MEEM_NAV_SETTINGS"
 """Carries the checked settings, so that a restarted node is not affected by an edited file."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+WHOLE_GRAPH = {"ROS_SUPER_CLIENT": "True"}
+"""A discovery server's plain client is not told the types of topics that it has yet to join."""
 # Thread pools that spin would take the cores from the other nodes.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -28,6 +31,8 @@ class World(NamedTuple):
     name: str
     seed: int
     goal: str
+    profile: str = "clearpath"
+    """Whose topics it has: clearpath or isaac."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Process:
 def process_table(settings: Settings, world: World | None = None) -> list[Process]:
     """Return the stack's processes, and the simulator's if there is a `world`."""
     environment = {SETTINGS_VARIABLE: settings.model_dump_json(), **_ONE_THREAD}
+    environment |= loopback_environment() if world else WHOLE_GRAPH
 
     def process(name: str, *arguments: object) -> Process:
         command = [sys.executable, "-m", f"meem_nav.ros.nodes.{name}", *map(str, arguments)]

@@ -27,12 +27,13 @@ def _frame(name: str) -> str:
 
 
 Topic = Annotated[str, AfterValidator(_topic)]
+Namespace = Annotated[str, AfterValidator(_namespace)]
 
 
 class RosSettings(Group):
     """Topics and frames. A topic without a leading slash is inside the namespace."""
 
-    namespace: Annotated[str, AfterValidator(_namespace)] = ""
+    namespace: Namespace = ""
     """The robot's namespace, such as a200_0000. TF is read from inside it too."""
     use_sim_time: bool = False
     """Take the time from /clock."""
@@ -57,10 +58,10 @@ class RosSettings(Group):
     cmd_vel_type: Literal["auto", "Twist", "TwistStamped"] = "auto"
     """What the base takes; auto asks the topic's subscribers."""
     stop_topics: tuple[Topic, ...] = ("platform/emergency_stop", "platform/safety_stop")
-    """The mux's locks. True on any of them ends the goal."""
+    """Locks, besides those that a twist_mux listens to. True on any of them ends the goal."""
     teleop_topics: tuple[Topic, ...] = (
         "joy_teleop/cmd_vel",
         "rc_teleop/cmd_vel",
         "twist_marker_server/cmd_vel",
     )
-    """The mux's inputs for people. A command to move on any of them ends the goal."""
+    """Inputs for people, besides a twist_mux's. Driving on any of them ends the goal."""

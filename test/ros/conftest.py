@@ -17,13 +17,18 @@ from meem_nav.sim.scenario import build_scenario
 
 PATIENCE_S = 180.0
 """Only a broken stack takes this long, however busy the computer is."""
-DOMAIN_ID = "49"
+DOMAIN_ID = os.environ.get("MEEM_NAV_TEST_DOMAIN", "49")
+"""Two runs on one computer need a domain each, as /clock has no namespace."""
 COMMAND = [sys.executable, "-m", "meem_nav"]
 DEFAULTS = {
     # The baseline starts without torch. A busy computer is not to pass for a dead node.
     "search": {"policy": "frontier"},
     "safety": {"stale_s": 1.0, "give_up_s": 60.0},
+    # A namespace of its own keeps a stack off any robot, so the simulator may use the real name.
+    "ros": {"cmd_vel_topic": "cmd_vel"},
 }
+# Under importlib's import mode, tests cannot otherwise import the modules beside them.
+sys.path.append(str(Path(__file__).parent))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,8 +51,11 @@ class Stack:
     Callbacks on `node` run only inside `until` and the methods that wait.
     """
 
-    def __init__(self, folder, world, seed=0, goal="chair", **groups):
-        """With no `world` there is no simulator. `groups` are settings: `safety={...}`."""
+    def __init__(self, folder, world, seed=0, goal="chair", launch=None, **groups):
+        """With no `world` there is no simulator. `groups` are settings: `safety={...}`.
+
+        `launch` names an installed launch file to start in place of `meem-nav up`.
+        """
         from meem_nav.ros import Navigator, topics
 
         self.namespace = f"test_{uuid.uuid4().hex[:8]}"
@@ -65,10 +73,11 @@ class Stack:
         self._outcomes, self._truths = self.record(topics.OUTCOME), self.record(topics.TRUTH)
         self._commands = []
         simulator = [f"--world={world}", f"--seed={seed}", f"--goal={goal}"] if world else []
+        command = [*COMMAND, "up", f"--config={self.config}", *simulator]
+        if launch:
+            command = ["ros2", "launch", "meem_nav", launch, f"config:={self.config}"]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*COMMAND, "up", f"--config={self.config}", *simulator], stdout=log, stderr=log
-            )
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
     def close(self):
         self.client.close()

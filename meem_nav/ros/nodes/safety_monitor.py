@@ -6,14 +6,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Bool
 
 from meem_nav.mission.outcome import Outcome, Reason
-from meem_nav.planning.safety import SafetyMonitor, Verdict
+from meem_nav.planning.safety import BRAKING_S, SafetyMonitor, Verdict
 from meem_nav.ros import topics
 from meem_nav.ros.channels import Inbox, Outbox
 from meem_nav.ros.conversions import from_twist
+from meem_nav.ros.diagnostics import to_diagnostics
 from meem_nav.ros.drivers import BEST_EFFORT, TWIST_TYPES, Base, MatchedSubscription
+from meem_nav.ros.mux import mux_inputs
 from meem_nav.ros.node import StackNode, run
 from meem_nav.ros.processes import NODES
 from meem_nav.sensing.geometry import STILL
@@ -22,6 +25,7 @@ from meem_nav.warm_up import warm_monitor
 
 _PERIOD_S = 0.05
 _MATCH_PERIOD_S = 0.5
+_DIAGNOSTICS_PERIOD_S = 1.0
 _NAVIGATOR_WAIT_S = 1.0
 """A navigator that has not ended a stopped goal by then is taken for dead."""
 
@@ -31,94 +35,146 @@ class SafetyMonitorNode(StackNode):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__("safety_monitor", settings)
-        self._monitor = SafetyMonitor(settings, [name for name in NODES if name != self.get_name()])
-        self._base = Base(self)
-        self._connected = self._warm = self._commanding = False
+        ros, others = settings.ros, [name for name in NODES if name != self.get_name()]
+        self._monitor, self._base = SafetyMonitor(settings, others), Base(self)
+        self._connected = self._warm = False
+        self._connected_s, self._stopped_s = -math.inf, math.inf
         self._verdict: Verdict | None = None
-        self._stopped_s = math.inf
+        self._assignment = topics.Assignment()
+        self._sources = {name: name for name in others} | {
+            "odometry": f"odometry on {self.resolve_topic_name(ros.odometry_topic)}",
+            "depth": f"depth on {self.resolve_topic_name(ros.depth_topic)}",
+            "base": f"a base on {self._base.topic} (see ros.cmd_vel_type)",
+        }
+        self._missing = list(self._sources)
         self._problems: dict[str, str] = {}
-        self._statuses, self._outcomes = Outbox(self, topics.STATUS), Outbox(self, topics.OUTCOME)
+        self._locks: set[str] = set()
+        self._teleops: dict[str, MatchedSubscription] = {}
+        if not self._base.held:
+            self._warm_up()
 
+        self._statuses, self._outcomes = Outbox(self, topics.STATUS), Outbox(self, topics.OUTCOME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", 1)
         Inbox(self, topics.HEARTBEAT, self._hear)
-        self._localisation = Inbox(self, topics.LOCALISATION)
+        self._localisation = Inbox(self, topics.LOCALISATION, self._locate)
         self._surroundings = Inbox(self, topics.SURROUNDINGS)
-        self._assignment = Inbox(self, topics.ASSIGNMENT, self._update_now)
+        Inbox(self, topics.ASSIGNMENT, self._assign)
         self._proposal = Inbox(self, topics.PROPOSAL, self._update_now)
-        for topic in map(self.resolve_topic_name, settings.ros.stop_topics):
-            self.create_subscription(Bool, topic, partial(self._lock, topic), BEST_EFFORT)
-        self._teleops = [
-            MatchedSubscription(self, topic, [*TWIST_TYPES.values()], partial(self._yield, topic))
-            for topic in map(self.resolve_topic_name, settings.ros.teleop_topics)
-        ]
-        self.create_timer(_MATCH_PERIOD_S, self._match_teleops)
+        self._follow_mux()
+        self.create_timer(_MATCH_PERIOD_S, self._follow_mux)
+        self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose)
         self._timer = self.create_timer(_PERIOD_S, self._update)
 
     def close(self) -> None:
         """Leave the base with a zero, if we were driving it."""
-        for _ in range(3 if self._commanding else 0):
-            self._base.send(STILL, "")
-            time.sleep(_PERIOD_S)
+        if self._base.held and self._connected:
+            for _ in range(3):
+                self._base.send(STILL, "")
+                time.sleep(_PERIOD_S)
+            self._base.release()
+
+    def _warm_up(self) -> None:
+        warm_monitor()
+        self._warm = True
 
     def _hear(self, heartbeat: topics.Heartbeat) -> None:
         self._monitor.hear(heartbeat.node, heartbeat.instance, self.now_s)
         self._problems[heartbeat.node] = heartbeat.problem
 
+    def _locate(self, here: topics.Localisation) -> None:
+        self._monitor.hear_labels(here.labels_mapped, self.now_s)
+        off_s = abs(self.now_s - here.state.stamp_s)
+        self._problems["odometry"] = (
+            f"odometry is stamped {off_s:.1f} s off the stack's clock (see ros.use_sim_time)"
+            if off_s > self.settings.safety.stale_s
+            else ""
+        )
+
+    def _assign(self, assignment: topics.Assignment) -> None:
+        # Only a navigator that has just started names no goal at all.
+        if self._assignment.task is not None and not assignment.goal_id:
+            self._end_goal(Reason.NODE_LOST, "navigator was restarted")
+        self._assignment = assignment
+        self._update_now(None)
+
+    def _follow_mux(self) -> None:
+        locks, teleops = mux_inputs(self, self.settings.ros)
+        for topic in locks - self._locks:
+            self.create_subscription(Bool, topic, partial(self._lock, topic), BEST_EFFORT)
+        self._locks |= locks
+        for topic in teleops - self._teleops.keys():
+            kinds, callback = [*TWIST_TYPES.values()], partial(self._yield, topic)
+            self._teleops[topic] = MatchedSubscription(self, topic, kinds, callback, depth=5)
+        for teleop in self._teleops.values():
+            teleop.match()
+
     def _lock(self, topic: str, message: Bool) -> None:
         self._monitor.lock(Reason.EMERGENCY_STOP, f"{topic} is engaged", message.data)
 
     def _yield(self, topic: str, message: Any) -> None:
-        if from_twist(message) != STILL:
-            self._monitor.stop(Reason.TAKEOVER, f"someone is driving on {topic}")
-
-    def _match_teleops(self) -> None:
-        for teleop in self._teleops:
-            teleop.match()
+        self._monitor.hear_teleop(topic, from_twist(message), self.now_s)
 
     def _update_now(self, _: object) -> None:
         self._timer.reset()
         self._update()
 
     def _update(self) -> None:
-        now_s, monitor = self.now_s, self._monitor
-        assignment, here = self._assignment.latest or topics.Assignment(), self._localisation.latest
-        state, surroundings = here.state if here else None, self._surroundings.latest
-        was_connected, self._connected = self._connected, self._base.connect()
-        if self._connected and not was_connected:
-            monitor.brake(now_s)
+        now_s, monitor, assignment = self.now_s, self._monitor, self._assignment
+        here, surroundings = self._localisation.latest, self._surroundings.latest
+        state = here.state if here else None
+        self._connect(now_s)
         inherited = assignment.task is not None and assignment.monitor != self.instance
         monitor.lock(Reason.NODE_LOST, "safety_monitor was restarted", inherited)
         monitor.lock(Reason.NO_BASE, f"nothing takes {self._base.topic}", not self._connected)
 
-        verdict = monitor.update(now_s, assignment.task, state, surroundings, self._proposal.latest)
-        self._commanding = verdict is not None
+        proposal = self._proposal.latest if self._warm else None
+        verdict = monitor.update(now_s, assignment.task, state, surroundings, proposal)
         if verdict is not None:
             self._base.send(verdict.velocity, here.base_frame if here else "")
             if verdict.task_id is not None:
                 self._verdict = replace(verdict, detail=self._explained(verdict.detail))
-        elif self._connected and not self._warm:
-            # Not sooner: after a restart, the zeros cannot wait for the compiler.
-            warm_monitor()
-            self._warm = True
-        self._end_abandoned_goal(now_s, assignment, verdict)
+        elif self._connected:
+            self._base.release()
+        self._end_abandoned_goal(now_s, verdict)
 
-        missing = monitor.stale_inputs(now_s, state, surroundings)
-        if not self._connected:
-            missing.append(f"a base on {self._base.topic} (see ros.cmd_vel_type)")
-        elif not self._warm:
-            missing.append(self.get_name())
-        waiting_for = self._explained(", ".join(missing))
+        self._missing = monitor.stale_inputs(now_s, state, surroundings)
+        self._missing += [] if self._connected else ["base"]
+        names = [self._sources[part] for part in self._missing]
+        waiting_for = self._explained(", ".join(names if self._warm else [*names, self.get_name()]))
         self._statuses.send(topics.Status(self.instance, waiting_for, self._verdict))
+        # After a restart in mid-drive, the zeros cannot wait for the compiler.
+        if not self._warm and self._connected and abs(now_s - self._connected_s) > BRAKING_S:
+            self._warm_up()
 
-    def _end_abandoned_goal(
-        self, now_s: float, assignment: topics.Assignment, verdict: Verdict | None
-    ) -> None:
+    def _connect(self, now_s: float) -> None:
+        was_connected, self._connected = self._connected, self._base.connect()
+        if self._connected and not was_connected:
+            self._connected_s = now_s
+            # A zero that is not owed would jolt whoever else is driving on this topic.
+            if self._base.held:
+                self._monitor.brake(now_s)
+
+    def _end_abandoned_goal(self, now_s: float, verdict: Verdict | None) -> None:
         if verdict is None or verdict.reason is None:
             self._stopped_s = math.inf
             return
         self._stopped_s = min(self._stopped_s, now_s)
         if now_s - self._stopped_s > _NAVIGATOR_WAIT_S:
-            self._outcomes.send(Outcome(assignment.goal_id, verdict.reason, verdict.detail))
-            self._assignment.latest = None
+            self._end_goal(verdict.reason, verdict.detail)
+
+    def _end_goal(self, reason: Reason, detail: str) -> None:
+        self._outcomes.send(Outcome(self._assignment.goal_id, reason, detail))
+        self._assignment = topics.Assignment()
+
+    def _diagnose(self) -> None:
+        errors = {
+            part: f"waiting for {name}" if part in self._missing else ""
+            for part, name in self._sources.items()
+        }
+        standing = self._verdict.detail if self._verdict and self._assignment.task else ""
+        warnings = self._problems | {"locks": "; ".join(self._monitor.engaged), "goal": standing}
+        robot = self.settings.ros.namespace
+        self._diagnostics.publish(to_diagnostics(self.header(""), robot, errors, warnings))
 
     def _explained(self, detail: str) -> str:
         return "; ".join(filter(None, [detail, *self._problems.values()])) if detail else ""

@@ -1,0 +1,1 @@
+"""Checks of a live robot, which only listen."""

@@ -1,0 +1,25 @@
+"""All the checks, in the order in which to fix them."""
+
+from meem_nav.ros.doctor.base import check_base
+from meem_nav.ros.doctor.camera import check_camera
+from meem_nav.ros.doctor.computer import check_environment, check_weights
+from meem_nav.ros.doctor.finding import Finding
+from meem_nav.ros.doctor.listening import Recording
+from meem_nav.ros.doctor.streams import check_streams
+from meem_nav.ros.visitor import visit
+from meem_nav.settings.clearpath import Robot
+
+
+def examine(robot: Robot, wait_s: float, duration_s: float) -> list[Finding]:
+    """Listen to the robot as `Recording.listen` does, and return what was found."""
+    settings = robot.settings
+    with visit("meem_doctor", settings) as (node, executor):
+        recording = Recording(node, settings.ros)
+        recording.listen(executor, wait_s, duration_s)
+        return [
+            *check_environment(robot),
+            *check_streams(recording, settings.safety.stale_s),
+            *check_base(recording),
+            *check_camera(recording, settings),
+            check_weights(settings.search),
+        ]
