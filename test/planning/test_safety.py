@@ -79,9 +79,41 @@ def test_a_corner_may_not_swing_into_what_the_side_would_pass():
     assert judge(wanted=left, moving=left, points=beside).velocity == STILL
 
 
-def test_a_blind_robot_may_turn_but_not_advance():
-    assert judge(blind=True).velocity == STILL
-    assert judge(wanted=Velocity(0.0, 0.5), blind=True).velocity == Velocity(0.0, 0.5)
+def test_a_robot_blinded_by_a_near_wall_may_turn_away_but_not_advance(monitor):
+    wall, turn = {"points": [(1.0, 0)], "blind": True}, Velocity(0.0, 0.5)
+    assert judge(monitor, **wall).velocity == STILL
+    assert judge(monitor, 5.0, turn, **wall).velocity == turn
+
+
+@pytest.mark.parametrize("point", [(5, 5), (0.0, 0.55)])
+def test_blank_depth_with_nothing_near_the_lens_halts_the_robot_and_then_ends_it(monitor, point):
+    blank = {"wanted": Velocity(0.0, 0.5), "points": [point], "blind": True}
+    assert judge(monitor, **blank) == Verdict("a/0", STILL, "the depth images are blank")
+    assert judge(monitor, 2.9, **blank).reason is None
+    assert judge(monitor, 3.1, **blank).reason is Reason.NO_DEPTH
+
+
+@pytest.mark.parametrize(("period_s", "in_time_s", "late_s"), [(0.1, 0.25, 0.35), (1.5, 4.4, 4.6)])
+def test_a_search_pauses_for_labels_by_the_detectors_own_pace(monitor, period_s, in_time_s, late_s):
+    for count in range(1, 6):
+        monitor.hear_labels(count, (count - 5) * period_s)
+    monitor.hear_labels(5, in_time_s)
+    assert judge(monitor, in_time_s).velocity == FORWARD
+    assert judge(monitor, late_s) == Verdict("a/0", STILL, "waiting for labels")
+
+
+def test_with_no_detector_a_pose_is_driven_to_and_a_search_never_sets_off(monitor):
+    monitor.hear_labels(0, 0.0)
+    assert judge(monitor).velocity == STILL
+    assert judge(monitor, task=Task("b/0", pose=Pose(1))).velocity == FORWARD
+
+
+def test_a_joysticks_parting_zero_is_no_takeover_but_a_held_one_is(monitor):
+    judge(monitor)
+    monitor.hear_teleop("joy", STILL, 0.0)
+    assert judge(monitor).velocity == FORWARD
+    monitor.hear_teleop("joy", STILL, 0.05)
+    assert judge(monitor, 0.05).reason is Reason.TAKEOVER
 
 
 def test_a_plan_for_another_task_is_not_driven():

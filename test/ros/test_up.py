@@ -2,6 +2,7 @@
 
 import json
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,58 @@ def test_the_launch_files_get_every_node_with_the_checked_settings(meem_nav, tmp
         settings = json.loads(process["environment"]["MEEM_NAV_SETTINGS"])
         assert settings["ros"]["namespace"] == "a200_0000"
         assert settings["search"]["policy"] == "frontier"
+
+
+def listed(meem_nav, *options):
+    """Return the environment that `up` would give the safety monitor, and the settings in it."""
+    environment = json.loads(meem_nav("up", "--list", *options).stdout)[0]["environment"]
+    return environment, json.loads(environment["MEEM_NAV_SETTINGS"])
+
+
+@pytest.fixture
+def baseline(tmp_path):
+    """The option for a config that needs no torch."""
+    (tmp_path / "baseline.yaml").write_text("search: {policy: frontier}")
+    return f"--config={tmp_path / 'baseline.yaml'}"
+
+
+def test_a_husky_is_set_up_from_its_robot_yaml_and_stays_on_the_network(
+    meem_nav, baseline, tmp_path
+):
+    described = tmp_path / "robot.yaml"
+    described.write_text("serial_number: a300-00001")
+    refused = meem_nav("up", "--robot-yaml", described)
+    assert refused.returncode == 2
+    assert "no depth camera: under sensors.camera add" in refused.stderr
+    lost = meem_nav("go", "chair", "--robot-yaml", described, "--wait", 0)
+    assert "namespace /cpr_a300_00001" in lost.stderr
+
+    described.write_text("{serial_number: a300-00001, sensors: {camera: [model: stereolabs_zed]}}")
+    environment, settings = listed(meem_nav, baseline, "--robot-yaml", described)
+
+    assert (settings["ros"]["namespace"], settings["robot"]["width_m"]) == ("cpr_a300_00001", 0.7)
+    assert not {"ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"} & environment.keys()
+
+
+def test_the_simulator_keeps_to_this_computer_and_off_cmd_vel(meem_nav, baseline, room):
+    environment, settings = listed(meem_nav, baseline, "--world", room, "--namespace=unused")
+
+    reach = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") or environment["ROS_LOCALHOST_ONLY"]
+    assert reach in ("LOCALHOST", "1")
+    assert environment["ROS_DISCOVERY_SERVER"] == ""
+    assert settings["ros"]["cmd_vel_topic"] == "meem/sim/cmd_vel"
+
+
+def test_the_simulator_does_not_start_in_the_namespace_of_a_live_robot(meem_nav, baseline, room):
+    from fake_husky import FakeHusky
+
+    command = "up", "--list", baseline, "--world", room, "--namespace=live"
+    with closing(FakeHusky("live", simulated=False)):
+        # A starved computer may not finish discovery in the moment that `up` looks.
+        done = next(it for it in (meem_nav(*command) for _ in range(5)) if it.returncode)
+
+    assert done.returncode == 2
+    assert "already publishes /live/platform/odom/filtered" in done.stderr
 
 
 def test_go_says_when_no_stack_is_running(meem_nav):
