@@ -4,11 +4,12 @@ import itertools
 
 from meem_nav.mapping.mapper import SemanticMapper
 from meem_nav.mapping.replica import MapReplica
+from meem_nav.mapping.stored import load_stored
 from meem_nav.memory.episodic import EpisodicMemory
 from meem_nav.messages import Proposal, RobotState, SubGoal
 from meem_nav.mission.goals import object_goal, pose_goal
 from meem_nav.mission.mission import Mission
-from meem_nav.mission.outcome import Outcome
+from meem_nav.mission.outcome import Outcome, Reason
 from meem_nav.planning.planner import LocalPlanner
 from meem_nav.planning.safety import SafetyMonitor
 from meem_nav.policy.selector import SubGoalSelector
@@ -20,10 +21,16 @@ from meem_nav.settings import Settings
 class Agent:
     """Calls, in order, the same classes that the ROS nodes wrap."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, placed: bool = False) -> None:
+        """`placed` says that poses will be in the frame of the stored map and the mask."""
         settings = settings or Settings()
-        self.mapper = SemanticMapper(settings)
+        stored = load_stored(settings)
+        self.problem = "" if placed else stored.unplaced_problem()
+        self._may_drive = placed or not stored.mask
+        self.mapper = SemanticMapper(settings, stored if placed else None)
         self.map = MapReplica()
+        for patch in self.mapper.snapshot():
+            self.map.apply(patch)
         self.memory = EpisodicMemory(settings.search.forgetting)
         self.selector = SubGoalSelector(settings, self.map)
         self.planner = LocalPlanner(settings, self.map)
@@ -42,6 +49,8 @@ class Agent:
         else:
             self.mission.start(pose_goal(goal_id, [goal]))
         self.sub_goal = self.proposal = None
+        if not self._may_drive:
+            self.mission.end(Reason.NO_POSE, self.problem)
 
     @property
     def outcome(self) -> Outcome | None:
@@ -50,6 +59,7 @@ class Agent:
 
     def step(self, state: RobotState, depth: Frame, labels: Frame | None = None) -> Velocity:
         """Take one control period's sensing, and return the velocity to drive at."""
+        self.mapper.follow(state)
         surroundings = self.mapper.add_depth(depth, state.pose)
         if labels is not None:
             self.mapper.add_labels(labels)

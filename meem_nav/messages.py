@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
 
+_NO_CORRECTION = Pose()
+
 
 @dataclass(frozen=True)
 class RobotState:
@@ -17,6 +19,8 @@ class RobotState:
     stamp_s: float
     pose: Pose
     velocity: Velocity = STILL
+    map_from_odom: Pose = _NO_CORRECTION
+    """A SLAM's correction, which `pose` includes. When it changes, the robot has not moved."""
 
 
 class CameraView(NamedTuple):

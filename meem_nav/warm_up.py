@@ -12,10 +12,20 @@ from meem_nav.settings import Settings
 
 
 def warm_mapper() -> None:
-    """Map one empty frame."""
+    """Decode a pixel, and map one empty frame on a stored map of one cell and one object."""
+    from meem_nav.mapping.map_files import OccupancyMap
     from meem_nav.mapping.mapper import SemanticMapper
+    from meem_nav.mapping.sidecar import VERSION, Sidecar, StoredObject
+    from meem_nav.mapping.stored import StoredMaps
+    from meem_nav.sensing.rvl import decode_rvl
 
-    mapper, placement = SemanticMapper(Settings()), (Intrinsics(8, 8, 4, 4), np.eye(4))
+    decode_rvl(np.array([1, 1, 0x10000000], "<u4").view(np.uint8))
+    chair = StoredObject("chair", ((0.0, 0.0, 0.0),))
+    stored = StoredMaps(
+        OccupancyMap(np.zeros((1, 1), np.int8), 0.05, Pose()),
+        Sidecar(version=VERSION, lineage="", odometry=None, objects=(chair,)),
+    )
+    mapper, placement = SemanticMapper(Settings(), stored), (Intrinsics(8, 8, 4, 4), np.eye(4))
     mapper.add_depth(Frame(0.0, np.zeros((8, 8), np.float32), *placement), Pose())
     mapper.add_labels(Frame(0.0, np.zeros((8, 8), np.uint8), *placement))
 

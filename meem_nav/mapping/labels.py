@@ -15,13 +15,17 @@ OBJECT_CELL_M = 0.1
 _SEARCH_HEIGHT_M = 0.7
 """Ground counts as searched only under a ray this low, which furniture would have stopped."""
 _MIN_HEIGHT_M = 0.1
+_WITNESS_HEIGHT_M = 0.3
+"""A point this low stays in view from close by, and has floor behind it to be seen past it."""
 _MIN_PIXELS = 3
 _SPILL_PIXELS, _SPILL_GAP_M = 2, 0.3
 
 
 @njit(cache=True)
-def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -> Array:
-    """Mark searched cells, and return (label, row, column) of labelled OBJECT_CELL_M cells.
+def apply_labels(
+    patch: Patch, cloud: Cloud, labels: Array, projection: Array
+) -> tuple[Array, Array]:
+    """Mark searched cells; return labelled OBJECT_CELL_M cells (label, row, column), a point each.
 
     Each depth point is projected into the label camera, so that camera may have its own lens,
     mount and stamp.
@@ -32,6 +36,7 @@ def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -
     first_row = math.floor(eye_y / OBJECT_CELL_M) - 128
     first_column = math.floor(eye_x / OBJECT_CELL_M) - 128
     leader, lead = np.zeros((256, 256), np.uint8), np.zeros((256, 256), np.uint8)
+    witness = np.empty((256, 256, 3), np.float32)
     farthest = np.zeros((columns, 3))
     for row in range(rows):
         for column in range(columns):
@@ -54,8 +59,12 @@ def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -
                 if _is_spill(cloud, row, column, labels, projection, labels[v, u]):
                     continue
                 # A running majority vote between the classes that fall in one cell.
-                if lead[r, c] == 0:
+                if lead[r, c] == 0 or (
+                    leader[r, c] == labels[v, u]
+                    and abs(z - _WITNESS_HEIGHT_M) < abs(witness[r, c, 2] - _WITNESS_HEIGHT_M)
+                ):
                     leader[r, c] = labels[v, u]
+                    witness[r, c, 0], witness[r, c, 1], witness[r, c, 2] = x, y, z
                 lead[r, c] = min(lead[r, c] + (1 if leader[r, c] == labels[v, u] else -1), 255)
     for column in range(columns):
         range_m = math.sqrt(farthest[column, 2])
@@ -71,7 +80,12 @@ def apply_labels(patch: Patch, cloud: Cloud, labels: Array, projection: Array) -
                 found[count, 0], found[count, 1] = leader[r, c], r + first_row
                 found[count, 2] = c + first_column
                 count += 1
-    return found[:count]
+    points = np.empty((count, 3), np.float32)
+    for index in range(count):
+        r, c = found[index, 1] - first_row, found[index, 2] - first_column
+        for axis in range(3):
+            points[index, axis] = witness[r, c, axis]
+    return found[:count], points
 
 
 @njit(cache=True, inline="always")

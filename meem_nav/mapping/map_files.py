@@ -16,6 +16,7 @@ from meem_nav.yaml_files import read_mapping, validate
 MAX_PIXELS = 64_000_000
 MAX_SIDE_M = 500.0
 UNKNOWN_GREY = 205
+SIDECAR_KEY = "meem_nav_objects"
 
 
 class MapHeader(BaseModel):
@@ -30,6 +31,7 @@ class MapHeader(BaseModel):
     occupied_thresh: float = Field(ge=0, le=1)
     free_thresh: float = Field(ge=0, le=1)
     mode: Literal["trinary", "scale", "raw"] = "trinary"
+    sidecar: str | None = Field(None, alias=SIDECAR_KEY, min_length=1)
 
     @field_validator("mode", mode="before")
     @classmethod
@@ -51,6 +53,8 @@ class OccupancyMap:
     cell_m: float
     origin: Pose
     """The outer corner of cell (0, 0)."""
+    sidecar: Path | None = None
+    """The file of its objects, if this stack saved it."""
 
 
 def read_map(path: Path) -> OccupancyMap:
@@ -67,7 +71,8 @@ def read_map(path: Path) -> OccupancyMap:
     values = np.full(grey.shape, -1, np.int8)
     values[known & (occupancy <= header.free_thresh)] = 0
     values[known & (occupancy >= header.occupied_thresh)] = 100
-    return OccupancyMap(values[::-1].copy(), header.resolution, Pose(*header.origin))
+    sidecar = path.parent / header.sidecar if header.sidecar else None
+    return OccupancyMap(values[::-1].copy(), header.resolution, Pose(*header.origin), sidecar)
 
 
 def _read_image(path: Path, cell_m: float) -> tuple[Array, Array]:

@@ -6,15 +6,19 @@ from collections import deque
 import cv2
 import numpy as np
 
-from meem_nav.mapping import occupancy
-from meem_nav.mapping.cells import CELL_M, KEEP_OUT
+from meem_nav.mapping import occupancy, stored_obstacles
+from meem_nav.mapping.cells import CELL_M, FLOOR, KEEP_OUT, OBSTACLE, STORED_FLOOR
 from meem_nav.mapping.cloud import Cloud, cloud_of, projection_of, view_of
 from meem_nav.mapping.labels import apply_labels
+from meem_nav.mapping.laser import fuse_scan
 from meem_nav.mapping.objects import ObjectMap
+from meem_nav.mapping.sidecar import StoredObject
+from meem_nav.mapping.stored import StoredMaps
 from meem_nav.mapping.tiles import TILE, Box, TiledGrid
-from meem_nav.messages import MapObject, MapPatch, Surroundings
+from meem_nav.messages import MapObject, MapPatch, RobotState, Surroundings
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.scans import Scan
 from meem_nav.settings import Settings
 
 MANOEUVRE_RADIUS_M = 1.8
@@ -23,12 +27,14 @@ _LABEL_DELAY_S = 3.0
 _LABEL_MATCH_S = 0.3
 _BLIND_SHARE = 0.05
 _SMALL_JUMP_M = 0.08
+_FROM_FILES = KEEP_OUT | STORED_FLOOR
 
 
 class SemanticMapper:
     """Fuses frames into a dense window around the robot, and keeps the rest of the map in tiles."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, stored: StoredMaps | None = None) -> None:
+        """`stored` must be in the frame of the poses that will be given."""
         self._settings = settings
         self._cells = TiledGrid()
         self._witnesses = TiledGrid(channels=(occupancy.WITNESS_CHANNELS,))
@@ -38,12 +44,23 @@ class SemanticMapper:
         self._start: Pose | None = None
         self._near_m = MANOEUVRE_RADIUS_M + settings.robot.corner_radius_m + 0.1
         self._reach_tiles = math.ceil(max(settings.mapping.max_range_m, 6) / CELL_M / TILE)
+        self._map_from_odom: Pose | None = None
+        self._has_stored = stored is not None and stored.plan is not None
+        for layer in stored.layers() if stored else ():
+            box = Box.of(layer.row, layer.column, layer.cells)
+            self._cells.write(box, self._cells.read(box) | layer.cells)
+        if stored and stored.sidecar:
+            self._objects.restore(stored.sidecar.objects)
         self._load_window(self._window_at(0.0, 0.0))
 
     @property
     def objects(self) -> tuple[MapObject, ...]:
         """Every object seen so far; the same tuple while none changes."""
         return self._objects.objects
+
+    def export_objects(self) -> tuple[StoredObject, ...]:
+        """Return the objects as they are saved."""
+        return self._objects.export()
 
     def add_depth(self, depth: Frame, robot: Pose) -> Surroundings:
         """Map one depth frame, taken with the robot at this pose."""
@@ -56,12 +73,14 @@ class SemanticMapper:
             self._start = Pose(x, y, yaw)
             room_m = body.corner_radius_m + self._settings.safety.margin_m + 1.2 * CELL_M
             occupancy.stand_on(self._patch, x, y, yaw, 0.0, 0.0, room_m)
+            stored_obstacles.clear_around(self._patch, x, y, room_m)
         occupancy.fuse(self._patch, cloud, mapping.step_height_m, body.height_m)
         disc_m = view.blind_m + 2 * CELL_M
         if robot.distance_to(self._start) < disc_m:
             occupancy.clear_blind_disc(self._patch, cloud, self._start.x, self._start.y, disc_m)
         occupancy.stand_on(self._patch, x, y, yaw, body.length_m, body.width_m, 0.0)
 
+        self._objects.check_depth(cloud)
         self._recent.append(cloud)
         while abs(cloud.stamp_s - self._recent[0].stamp_s) > _LABEL_DELAY_S:
             self._recent.popleft()
@@ -74,8 +93,22 @@ class SemanticMapper:
         cloud = min(self._recent, key=lambda c: abs(c.stamp_s - labels.stamp_s), default=None)
         if cloud is not None and abs(cloud.stamp_s - labels.stamp_s) <= _LABEL_MATCH_S:
             image = np.require(labels.image, np.uint8, ["C", "W"])
-            found = apply_labels(self._patch, cloud, image, projection_of(labels))
-            self._objects.add(found, *cloud.origin[:2].tolist())
+            projection = projection_of(labels)
+            found, points = apply_labels(self._patch, cloud, image, projection)
+            self._objects.check_labels(cloud, image, projection)
+            self._objects.add(found, points, *cloud.origin[:2].tolist())
+
+    def add_scan(self, scan: Scan, robot: Pose) -> None:
+        """Map one laser scan. The next surroundings include it."""
+        self._centre_on(robot.x, robot.y)
+        fuse_scan(self._patch, scan, robot, self._settings)
+
+    def follow(self, state: RobotState) -> None:
+        """Take each new state before the frames placed by it, to notice a SLAM's corrections."""
+        earlier, self._map_from_odom = self._map_from_odom, state.map_from_odom
+        if earlier is not None and earlier != state.map_from_odom:
+            odom_pose = state.map_from_odom.inverse().compose(state.pose)
+            self.follow_jump(earlier.compose(odom_pose), state.pose)
 
     def follow_jump(self, before: Pose, after: Pose) -> None:
         """Carry the surroundings along when a localiser moves the robot's pose abruptly.
@@ -94,8 +127,15 @@ class SemanticMapper:
         sources = old.cells_of(old_from_new.apply(new.centres_of(targets, CELL_M)), CELL_M)
         inside = old.holds(sources)
         target, source = tuple(targets[inside].T), tuple(sources[inside].T)
-        cells[target] = cells[target] & KEEP_OUT | self._cells.read(old)[source] & (0xFF ^ KEEP_OUT)
-        witnesses[target] = self._witnesses.read(old)[source]
+        moved, moved_witnesses = self._cells.read(old)[source], self._witnesses.read(old)[source]
+        # What came from files belongs to the map's frame, and not to the robot's surroundings.
+        unseen = stored_obstacles.are_stored(moved, moved_witnesses)
+        moved[unseen], moved_witnesses[unseen] = 0, 0
+        stays = stored_obstacles.are_stored(cells, witnesses)[target]
+        stays &= (moved & (FLOOR | OBSTACLE)) == 0
+        moved[stays], moved_witnesses[stays] = OBSTACLE, 0
+        cells[target] = cells[target] & _FROM_FILES | moved & (0xFF ^ _FROM_FILES)
+        witnesses[target] = moved_witnesses
         self._cells.write(new, cells)
         self._witnesses.write(new, witnesses)
         self._unsent = new.union(self._unsent)
@@ -129,6 +169,8 @@ class SemanticMapper:
         self._window = window
         self._stored = self._cells.read(window)
         layers = self._stored.copy(), self._witnesses.read(window)
+        if self._has_stored:
+            stored_obstacles.give_witnesses(*layers)
         self._patch = occupancy.Patch.at(window.row, window.column, *layers)
 
     def _store_window(self) -> None:

@@ -1,29 +1,24 @@
-"""From a camera's topics to frames that are placed in the map."""
+"""The subscriptions that fill the sensor streams."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
+from std_msgs.msg import String
 
-from meem_nav.errors import InputError
-from meem_nav.ros.conversions import seconds
+from meem_nav.mapping.builder import Sensors
 from meem_nav.ros.drivers import BEST_EFFORT, MatchedSubscription
 from meem_nav.ros.node import StackNode
-from meem_nav.sensing.frames import Frame
-from meem_nav.sensing.geometry import Array, Pose
-from meem_nav.sensing.images import intrinsics_of
-from meem_nav.sensing.localiser import Localiser
-from meem_nav.sensing.transforms import TransformError
+from meem_nav.sensing.geometry import Array
+from meem_nav.sensing.images import decode_depth, decode_labels
+from meem_nav.sensing.segmentation import Segmentation
+from meem_nav.sensing.streams import CameraStream, ScanStream
 
-_SHORTEST_PERIOD_S = 0.075
-"""Takes every frame of a jittery 10 Hz camera, and every third at 30 Hz."""
-_POSE_WAIT_S = 0.25
 _MATCH_PERIOD_S = 0.5
 
 
-class CameraFeed:
-    """Holds an image until odometry has caught up with its stamp, and decodes only those used."""
+class CameraFeed(CameraStream):
+    """A camera's stream, subscribed to its topics."""
 
     def __init__(
         self,
@@ -33,50 +28,39 @@ class CameraFeed:
         on_image: Callable[[], None],
     ) -> None:
         """`topics` are those of the images and of their camera_info."""
-        self._topic, self._info_topic = map(node.resolve_topic_name, topics)
-        self._tf_topic = node.resolve_topic_name("tf")
-        self._decode, self._on_image = decode, on_image
-        self._info: CameraInfo | None = None
-        self._waiting: Any = None
-        self._kept_s = -math.inf
-        self._trouble = ""
-        self.problem = ""
-        """Why the last image could not be used."""
-        subscription = MatchedSubscription(node, self._topic, (Image, CompressedImage), self._keep)
-        node.create_timer(_MATCH_PERIOD_S, subscription.match)
-        # Not matched by stamp: some drivers stamp camera_info on another clock.
-        node.create_subscription(CameraInfo, self._info_topic, self._keep_info, BEST_EFFORT)
+        images, infos = map(node.resolve_topic_name, topics)
+        super().__init__((images, infos), node.resolve_topic_name("tf"), decode)
+        _subscribe(node, images, (Image, CompressedImage), self.offer, on_image)
+        node.create_subscription(CameraInfo, infos, self.calibrate, BEST_EFFORT)
 
-    def take(self, localiser: Localiser) -> tuple[Frame, Pose] | None:
-        """Return the waiting frame and the robot's pose at its stamp, once both are known."""
-        image = self._waiting
-        if image is None:
-            return None
-        if self._info is None:
-            self._trouble = f"there is nothing on {self._info_topic}"
-            return None
-        try:
-            pose, map_from_camera = localiser.locate(image.header.frame_id, self._kept_s)
-            pixels = self._decode(image)
-            intrinsics = intrinsics_of(self._info, pixels)
-        except TransformError as error:
-            self._trouble = f"{error} (check {self._tf_topic}, the clocks and ros.use_sim_time)"
-            return None
-        except InputError as error:
-            self._waiting, self.problem = None, f"cannot use {self._topic}: {error}"
-            return None
-        self._waiting, self.problem = None, ""
-        return Frame(self._kept_s, pixels, intrinsics, map_from_camera), pose
 
-    def _keep(self, image: Any) -> None:
-        stamp_s = seconds(image.header.stamp)
-        wait_s = _SHORTEST_PERIOD_S if self._waiting is None else _POSE_WAIT_S
-        if 0 <= stamp_s - self._kept_s < wait_s:
-            return
-        if self._waiting is not None:
-            self.problem = f"cannot use {self._topic}: {self._trouble}"
-        self._waiting, self._kept_s = image, stamp_s
-        self._on_image()
+def subscribe_sensors(node: StackNode, on_message: Callable[[], None]) -> Sensors:
+    """Return the streams that the settings name, which call back when they hold something new."""
+    ros, resolve, decode = node.settings.ros, node.resolve_topic_name, decode_labels
+    if ros.label_names_topic:
+        names = resolve(ros.label_names_topic)
+        ids = Segmentation(node.settings.mapping.classes, names)
+        node.create_subscription(String, names, lambda text: ids.add_names(text.data), BEST_EFFORT)
+        decode = ids.decode
+    scan = ScanStream(resolve(ros.scan_topic) if ros.scan_topic else "", resolve("tf"))
+    if ros.scan_topic:
+        _subscribe(node, resolve(ros.scan_topic), [LaserScan], scan.offer, on_message)
+    return Sensors(
+        CameraFeed(node, (ros.depth_topic, ros.depth_info_topic), decode_depth, on_message),
+        CameraFeed(node, (ros.labels_topic, ros.labels_info_topic), decode, on_message),
+        scan,
+    )
 
-    def _keep_info(self, info: CameraInfo) -> None:
-        self._info = info
+
+def _subscribe(
+    node: StackNode,
+    topic: str,
+    kinds: Sequence[type],
+    offer: Callable[[Any], bool],
+    on_kept: Callable[[], None],
+) -> None:
+    def receive(message: Any) -> None:
+        if offer(message):
+            on_kept()
+
+    node.create_timer(_MATCH_PERIOD_S, MatchedSubscription(node, topic, kinds, receive).match)

@@ -12,6 +12,7 @@ import numpy as np
 from meem_nav.errors import InputError
 from meem_nav.sensing.frames import Intrinsics
 from meem_nav.sensing.geometry import Array
+from meem_nav.sensing.rvl import decode_rvl
 
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _LABEL_TYPES = {"mono8": "u1", "8UC1": "u1"}
@@ -70,14 +71,25 @@ def _pixels(image: Any, types: dict[str, str]) -> Array:
     return np.ndarray(shape, dtype, image.data, strides=strides)
 
 
-def _decompress_depth(image: Any) -> Array:
-    encoding, _, codec = (part.strip() for part in image.format.partition(";"))
-    if encoding not in _DEPTH_TYPES or codec not in ("compressedDepth", "compressedDepth png"):
-        raise InputError(f"its format is '{image.format}', not depth in compressedDepth png")
-    png = np.frombuffer(image.data, np.uint8)[_COMPRESSION_HEADER.size :]
-    pixels = cv2.imdecode(png, cv2.IMREAD_UNCHANGED) if png.size else None
+def _decode_png(data: Array) -> Array:
+    pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED) if data.size else None
     if pixels is None or pixels.dtype != np.uint16 or pixels.ndim != 2:
         raise InputError("it does not hold a 16-bit PNG")
+    return pixels
+
+
+_CODECS = {
+    "compressedDepth": _decode_png,
+    "compressedDepth png": _decode_png,
+    "compressedDepth rvl": decode_rvl,
+}
+
+
+def _decompress_depth(image: Any) -> Array:
+    encoding, _, codec = (part.strip() for part in image.format.partition(";"))
+    if encoding not in _DEPTH_TYPES or codec not in _CODECS:
+        raise InputError(f"its format is '{image.format}', not depth in compressedDepth png or rvl")
+    pixels = _CODECS[codec](np.frombuffer(image.data, np.uint8)[_COMPRESSION_HEADER.size :])
     if encoding != "32FC1":
         return pixels * _MILLIMETRE
     _, scale, offset = _COMPRESSION_HEADER.unpack_from(image.data)

@@ -1,5 +1,6 @@
-"""Where the robot and its cameras are, from odometry and TF."""
+"""Where the robot and its sensors are, from odometry and TF."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
@@ -13,20 +14,41 @@ _REORDERING_S = 0.2
 """Odometry that is older than the last by more than this comes from a restarted clock."""
 _JUMP, _FASTEST_PER_S = 0.3, 3.0
 """What no base does between two readings, in metres and in radians alike."""
+_LONGEST_GAP_S = 1.0
+"""A longer silence excuses no larger a step, as the odometry may have been restarted in it."""
+_SAME, _SURPRISE = 0.02, 0.1
+_TELLING_M = 1.0
+
+
+def _apart(first: Pose, second: Pose) -> float:
+    return max(map(abs, first.inverse().compose(second)))
 
 
 class FrameNames(NamedTuple):
-    """TF's names. Without a SLAM, `map` is the odometry's frame."""
+    """TF's names. Until the robot is placed, `map` is the odometry's frame."""
 
     map: str = ""
     odom: str = ""
     base: str = ""
 
 
-class Localiser:
-    """Follows odometry, corrected by a SLAM's map frame where TF has one."""
+class Bookmark(NamedTuple):
+    """What the odometry read when a map was saved, and where its frame lay in that map."""
 
-    def __init__(self, settings: Settings) -> None:
+    stamp_s: float
+    odom_pose: Pose
+    map_from_odom: Pose
+
+    def is_continued_by(self, stamp_s: float, odom_pose: Pose) -> bool:
+        """Whether the odometry still reads the same, far from the zero that a restart gives."""
+        telling = math.hypot(odom_pose.x, odom_pose.y) >= _TELLING_M
+        return telling and stamp_s >= self.stamp_s and _apart(self.odom_pose, odom_pose) <= _SAME
+
+
+class Localiser:
+    """Follows odometry, placed in the map by a SLAM's frame, a given pose or a bookmark."""
+
+    def __init__(self, settings: Settings, bookmark: Bookmark | None = None) -> None:
         self.tree = TransformTree()
         self.frames = FrameNames()
         self.map_from_odom = Pose()
@@ -37,31 +59,56 @@ class Localiser:
         self._base_height_m = settings.robot.base_height_m
         self._odometry = Link("odom")
         self._recent: deque[tuple[float, Pose]] = deque()
+        self._bookmark = bookmark
+        self._given: Pose | None = None
+        self._anchor: Pose | None = None
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether poses are in `ros.map_frame`, as stored maps and masks are."""
+        return self.frames.map == self._slam_frame
+
+    @property
+    def correction_age_s(self) -> float:
+        """How long a SLAM has been silent; 0 without one. Its last correction stays in use."""
+        newest_s = self.tree.newest_s(self.frames.odom)
+        if self.state is None or newest_s is None or not self.is_placed:
+            return 0.0
+        return self.state.stamp_s - newest_s
+
+    def bookmark(self) -> Bookmark:
+        """Return what lets a later run recognise this odometry."""
+        return Bookmark(*self._recent[-1], self.map_from_odom)
+
+    def place(self, pose: Pose) -> None:
+        """Take the robot to be here in the map at the next reading, unless a SLAM knows better."""
+        self._given = pose
 
     def add_odometry(self, odom_frame: str, base_frame: str, sample: Sample) -> None:
         """Update `state`, unless the sample is invalid or out of order."""
         if not sample.is_valid:
             return
         stamp_s, odom_pose = sample.stamp_s, Pose.from_matrix(sample.matrix())
-        if self._recent:
-            if -_REORDERING_S < stamp_s - self._recent[-1][0] <= 0:
-                return
-            if self._jumps(stamp_s, odom_pose):
-                self.tree.forget_motion()
-                self.frames = FrameNames()
-        try:
-            self.map_from_odom = Pose.from_matrix(self.tree.lookup(self._slam_frame, odom_frame))
-            map_frame = self._slam_frame
-        except TransformError:
-            self.map_from_odom, map_frame = Pose(), odom_frame
-        frames = FrameNames(map_frame, odom_frame.lstrip("/"), base_frame.lstrip("/"))
+        odom_frame, base_frame = odom_frame.lstrip("/"), base_frame.lstrip("/")
+        if self.state is None:
+            if self._bookmark and self._bookmark.is_continued_by(stamp_s, odom_pose):
+                self._anchor = self._bookmark.map_from_odom
+        elif -_REORDERING_S < stamp_s - self.state.stamp_s <= 0:
+            return
+        elif odom_frame != self.frames.odom or self._jumps(self.state, stamp_s, odom_pose):
+            self.tree.forget_motion()
+            self.frames, self._anchor = FrameNames(), None
+        correction = self._correction(odom_frame, odom_pose)
+        self.map_from_odom = correction or Pose()
+        frames = FrameNames(self._slam_frame if correction else odom_frame, odom_frame, base_frame)
         if frames != self.frames:
             self.frames, self._odometry = frames, Link(odom_frame)
             self._recent.clear()
             self.restarts += 1
         self._odometry.add(sample)
         self._recent.append((stamp_s, odom_pose))
-        self.state = RobotState(stamp_s, self.map_from_odom.compose(odom_pose), self._velocity())
+        pose = self.map_from_odom.compose(odom_pose)
+        self.state = RobotState(stamp_s, pose, self._velocity(), self.map_from_odom)
 
     def locate(self, frame: str, stamp_s: float) -> tuple[Pose, Array]:
         """Return the robot's pose and map_from_frame at `stamp_s`, with the floor at z = 0."""
@@ -73,11 +120,29 @@ class Localiser:
         map_from_base[2, 3] = self._base_height_m
         return Pose.from_matrix(map_from_base), map_from_base @ base_from_frame
 
-    def _jumps(self, stamp_s: float, odom_pose: Pose) -> bool:
-        last_s, last_pose = self._recent[-1]
-        step = last_pose.inverse().compose(odom_pose)
-        limit = _JUMP + _FASTEST_PER_S * (stamp_s - last_s)
-        return stamp_s < last_s or max(map(abs, step)) > limit
+    def _correction(self, odom_frame: str, odom_pose: Pose) -> Pose | None:
+        given, self._given = self._given, None
+        try:
+            correction = Pose.from_matrix(self.tree.lookup(self._slam_frame, odom_frame))
+        except TransformError:
+            # Clients repeat a pose until they are sure that it was heard.
+            if given and not (
+                self._anchor and _apart(given, self._anchor.compose(odom_pose)) <= _SAME
+            ):
+                self.frames, self._anchor = FrameNames(), given.compose(odom_pose.inverse())
+            return self._anchor
+        if self._anchor:
+            self.frames, self._anchor = FrameNames(), None
+        return correction
+
+    def _jumps(self, last: RobotState, stamp_s: float, odom_pose: Pose) -> bool:
+        last_pose, gap_s = self._recent[-1][1], min(stamp_s - last.stamp_s, _LONGEST_GAP_S)
+        if gap_s < 0 or _apart(last_pose, odom_pose) > _JUMP + _FASTEST_PER_S * gap_s:
+            return True
+        # A restart near the origin is a small step, but one that lands exactly there.
+        expected = last_pose, last_pose.advanced(last.velocity, gap_s)
+        surprise = min(_apart(pose, odom_pose) for pose in expected)
+        return _apart(Pose(), odom_pose) <= _SAME and surprise > _SURPRISE
 
     def _velocity(self) -> Velocity:
         """Differentiate poses, as sources disagree on the frame of an odometry's twist."""

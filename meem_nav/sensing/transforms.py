@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,6 +11,13 @@ from scipy.spatial.transform import Rotation
 from meem_nav.sensing.geometry import Array
 
 HISTORY_S = 10.0
+_RESTART_S = 2.0
+"""A sample this much older than its link's newest comes from a restarted clock."""
+
+
+def stamp_of(header: Any) -> float:
+    """Return a message header's time in seconds."""
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
 
 
 class TransformError(LookupError):
@@ -38,6 +45,11 @@ class Sample(NamedTuple):
         return matrix
 
     @classmethod
+    def of(cls, header: Any, place: Any, turn: Any) -> "Sample":
+        """Return the sample in a message's header, point and quaternion."""
+        return cls(stamp_of(header), (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w))
+
+    @classmethod
     def from_matrix(cls, stamp_s: float, matrix: Array) -> "Sample":
         """Return the sample of parent_from_child."""
         quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
@@ -57,8 +69,8 @@ class Link:
     samples: list[Sample] = field(default_factory=list)
 
     def add(self, sample: Sample) -> None:
-        """Insert a sample, in any order, and forget the old ones."""
-        if self.static:
+        """Insert a sample, which may be a little late, and forget the old ones."""
+        if self.static or (self.samples and sample.stamp_s < self.samples[-1].stamp_s - _RESTART_S):
             self.samples.clear()
         insort(self.samples, sample, key=_stamp_s)
         oldest_s = self.samples[-1].stamp_s - HISTORY_S
@@ -107,6 +119,11 @@ class TransformTree:
     def forget_motion(self) -> None:
         """Drop all but the static transforms, which are sent only once."""
         self._links = {child: link for child, link in self._links.items() if link.static}
+
+    def newest_s(self, child: str) -> float | None:
+        """Return the stamp of a frame's latest place in its parent, unless that is static."""
+        link = self._links.get(child)
+        return None if link is None or link.static else link.samples[-1].stamp_s
 
     def lookup(self, target: str, source: str, stamp_s: float | None = None) -> Array:
         """Return target_from_source at `stamp_s`, or for None from the latest samples."""

@@ -12,7 +12,8 @@ CHAIR, TV = 1, 2
 def seen(*frames, eye=(0.0, 0.0), objects=None):
     objects = objects or ObjectMap(("chair", "tv"))
     for cells in frames:
-        objects.add(np.array(cells, np.int32).reshape(-1, 3), *eye)
+        cells = np.array(cells, np.int32).reshape(-1, 3)
+        objects.add(cells, (cells[:, ::-1] + 0.5) * 0.1, *eye)
     return objects
 
 

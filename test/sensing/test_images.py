@@ -72,7 +72,7 @@ def test_compressed_floats_hold_inverse_depth():
         (message(np.ones((2, 2), np.uint16), "16UC1", height=3), "8 bytes in rows of 4"),
         (message(np.ones((2, 2), np.uint16), "16UC1", step=2), "in rows of 2"),
         (message(np.ones((2, 2), np.uint16), "16UC1", width=0), "0 x 2"),
-        (compressed(np.ones((2, 2), np.uint16), "16UC1; compressedDepth rvl"), "its format"),
+        (compressed(np.ones((2, 2), np.uint16), "16UC1; jpeg compressed"), "its format"),
         (compressed(np.ones((2, 2), np.uint8), "16UC1; compressedDepth"), "16-bit PNG"),
         (SimpleNamespace(format="16UC1; compressedDepth", data=b"abc"), "16-bit PNG"),
     ],
@@ -83,7 +83,7 @@ def test_unusable_depth_is_refused_with_the_cause(image, problem):
 
 
 def test_compressed_labels_are_refused():
-    with pytest.raises(InputError, match="raw mono8"):
+    with pytest.raises(InputError, match="must be raw"):
         decode_labels(compressed(np.ones((2, 2), np.uint8), "png"))
 
 

@@ -1,0 +1,100 @@
+"""From a sensor's messages, live or recorded, to readings that are placed in the map."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from meem_nav.errors import InputError
+from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.sensing.images import intrinsics_of
+from meem_nav.sensing.localiser import Localiser
+from meem_nav.sensing.scans import Scan, decode_scan
+from meem_nav.sensing.transforms import TransformError, stamp_of
+
+Reading = TypeVar("Reading")
+_SHORTEST_PERIOD_S = 0.075
+"""Takes every frame of a jittery 10 Hz camera, and every third at 30 Hz."""
+_POSE_WAIT_S = 0.25
+
+
+class Stream(Generic[Reading]):
+    """Holds a message until odometry has caught up with its stamp, and decodes only those used."""
+
+    def __init__(self, topic: str, tf_topic: str) -> None:
+        """The topics are only named in `problem`."""
+        self._topic, self._tf_topic = topic, tf_topic
+        self._waiting: Any = None
+        self._kept_s = -math.inf
+        self._trouble = ""
+        self.problem = ""
+        """Why the last message could not be used."""
+        self.taken = 0
+
+    def offer(self, message: Any) -> bool:
+        """Keep a message unless it follows the last too closely, and return whether it was kept."""
+        stamp_s = stamp_of(message.header)
+        wait_s = _SHORTEST_PERIOD_S if self._waiting is None else _POSE_WAIT_S
+        if 0 <= stamp_s - self._kept_s < wait_s:
+            return False
+        if self._waiting is not None:
+            self.problem = f"cannot use {self._topic}: {self._trouble}"
+        self._waiting, self._kept_s = message, stamp_s
+        return True
+
+    def take(self, localiser: Localiser) -> tuple[Reading, Pose] | None:
+        """Return the waiting reading and the robot's pose at its stamp, once both are known."""
+        message = self._waiting
+        if message is None:
+            return None
+        if missing := self._missing():
+            self._trouble = f"there is nothing on {missing}"
+            return None
+        try:
+            pose, map_from_sensor = localiser.locate(message.header.frame_id, self._kept_s)
+            reading = self._read(message, self._kept_s, map_from_sensor)
+        except TransformError as error:
+            self._trouble = f"{error} (check {self._tf_topic}, the clocks and ros.use_sim_time)"
+            return None
+        except InputError as error:
+            self._waiting, self.problem = None, f"cannot use {self._topic}: {error}"
+            return None
+        self._waiting, self.problem = None, ""
+        self.taken += 1
+        return reading, pose
+
+    def _missing(self) -> str:
+        return ""
+
+    def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Reading:
+        raise NotImplementedError
+
+
+class CameraStream(Stream[Frame]):
+    """Images, and their camera's calibration."""
+
+    def __init__(
+        self, topics: tuple[str, str], tf_topic: str, decode: Callable[[Any], Array]
+    ) -> None:
+        """`topics` are those of the images and of their camera_info."""
+        super().__init__(topics[0], tf_topic)
+        self._info_topic, self._decode = topics[1], decode
+        self._info: Any = None
+
+    def calibrate(self, info: Any) -> None:
+        """Take a CameraInfo. It is not matched by stamp: some drivers use another clock for it."""
+        self._info = info
+
+    def _missing(self) -> str:
+        return self._info_topic if self._info is None else ""
+
+    def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Frame:
+        pixels = self._decode(message)
+        return Frame(stamp_s, pixels, intrinsics_of(self._info, pixels), map_from_sensor)
+
+
+class ScanStream(Stream[Scan]):
+    """Laser scans."""
+
+    def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Scan:
+        return decode_scan(message, stamp_s, map_from_sensor)
