@@ -5,6 +5,8 @@ BIN := $(VENV)/bin
 # The tested release. Add PIP_EXTRA_INDEX_URL for PyTorch's CPU index to avoid its CUDA build.
 TORCH := torch==2.13.0
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# In the default mode, the checkout's own folder hides the package from scripts beside it.
+EDITABLE := --config-settings editable_mode=compat --editable
 
 # A sourced ROS is used as it is. Without one, ROS comes from wheels.
 ifeq ($(ROS_DISTRO),)
@@ -36,12 +38,12 @@ $(BIN)/activate:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 
 $(VENV)/installed: setup.py | $(BIN)/activate
-	$(PIP) $(TORCH) --editable .
+	$(PIP) $(TORCH) $(EDITABLE) .
 	$(BIN)/python -m meem_nav.warm_up
 	touch $@
 
 $(VENV)/installed-test: $(VENV)/installed
-	$(PIP) --editable ".[test]"
+	$(PIP) $(EDITABLE) ".[test]"
 	touch $@
 
 $(VENV)/ros.sh: $(shell find test/interfaces -type f) | $(VENV)/installed

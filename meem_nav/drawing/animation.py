@@ -23,6 +23,7 @@ _LEGEND = (
     (plan.TRACK, "path driven"),
     (plan.GOAL, "goal object"),
     (plan.OTHER_OBJECT, "other objects"),
+    (plan.OBSTACLE_INK, "obstacles"),
     (plan.UNSEEN, "not seen yet"),
 )
 
@@ -77,7 +78,7 @@ class Animation:
         lines = f"Depth, with the simulator's true labels\n{title}\n{moment.depth.stamp_s:.0f} s"
         pen.text((14, height + 10), lines, plan.OBSTACLE_INK, self._font, spacing=8)
         for row, (ink, meaning) in enumerate(_LEGEND):
-            top = height + 98 + 22 * row
+            top = height + 90 + 20 * row
             pen.rectangle((14, top + 2, 28, top + 16), ink)
             pen.text((38, top), meaning, plan.OBSTACLE_INK, self._font)
         return frame
