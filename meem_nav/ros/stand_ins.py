@@ -71,15 +71,15 @@ class StandIns:
         node = self._node
         self._navigator.offer(wanted)
         self._manager.offer(wanted)
-        if not self._amcl.offer(wanted):
+        # As with AMCL, a script sends its initial pose until a pose comes. That gives a robot with
+        # no SLAM the map frame that the script's goals are in.
+        if not (self._amcl.offer(wanted) and node.settings.ros.map_frame in here.frames):
             if self._poses is not None:
                 node.destroy_publisher(self._poses)
                 self._poses = None
             return
         if self._poses is None:
             self._poses = node.create_publisher(PoseWithCovarianceStamped, "amcl_pose", latched())
-        # As with AMCL, a script goes on sending its initial pose until a stored map is placed.
-        if not node.settings.maps.load or node.settings.ros.map_frame in here.frames:
-            message = PoseWithCovarianceStamped(header=node.header(here.map_frame))
-            message.pose.pose = to_pose(here.state.pose)
-            self._poses.publish(message)
+        message = PoseWithCovarianceStamped(header=node.header(here.map_frame))
+        message.pose.pose = to_pose(here.state.pose)
+        self._poses.publish(message)

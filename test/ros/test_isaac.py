@@ -9,13 +9,15 @@ import pytest
 pytest.importorskip("rclpy")
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Twist, Vector3
+from geometry_msgs.msg import PoseWithCovarianceStamped, Twist, Vector3
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 
 from meem_nav.reasons import Reason
 from meem_nav.ros import topics
+from meem_nav.ros.channels import latched
 from meem_nav.ros.conversions import seconds
 from meem_nav.ros.drivers import BEST_EFFORT
 from meem_nav.ros.simulated_isaac import to_isaac_depth, to_segmentation
@@ -128,3 +130,17 @@ def test_the_base_holds_its_last_command(isaac):
 
     assert truths[-1].pose.yaw != truths[-2].pose.yaw
     commands.publish(Twist())
+
+
+def test_a_commander_scripts_initial_pose_gives_it_a_map_frame(isaac):
+    isaac.wait_until_parked()
+    poses, given = [], PoseWithCovarianceStamped(header=Header(frame_id="map"))
+    given.pose.pose.position.x = 7.0
+    isaac.node.create_subscription(PoseWithCovarianceStamped, "amcl_pose", poses.append, latched())
+    publisher = isaac.node.create_publisher(PoseWithCovarianceStamped, "initialpose", 1)
+    isaac.until(publisher.get_subscription_count)
+
+    publisher.publish(given)
+
+    assert isaac.until(lambda: poses)[0].pose.pose.position.x == pytest.approx(7.0)
+    assert isaac.go(Pose(7.0), "map").reason is Reason.REACHED

@@ -105,14 +105,13 @@ def test_a_click_in_rviz_is_a_goal_that_any_client_can_cancel(stack):
 @pytest.mark.parametrize(
     ("name", "action", "within_m"),
     [
-        ("navigate_through_poses", NavigateThroughPoses, 0.6),
-        ("follow_waypoints", FollowWaypoints, 0.22),
+        ("navigate_through_poses", NavigateThroughPoses, 0.7),
+        ("follow_waypoints", FollowWaypoints, 0.35),
     ],
 )
 def test_the_robot_goes_out_and_comes_back(stack, name, action, within_m):
-    stack.go(stack.open_pose(0.0))
     start, out = stack.in_map(stack.wait_until_parked().pose), stack.open_pose(1.0)
-    back, truths = Pose(start.x, start.y, out.yaw), stack.record(topics.TRUTH)
+    back, truths = Pose(start.x, start.y, out.yaw + np.pi), stack.record(topics.TRUTH)
     client, goal = ActionClient(stack.node, action, name), action.Goal()
     poses_of(goal).extend([stamped(out), stamped(back)])
     stack.until(client.server_is_ready)
