@@ -27,6 +27,8 @@ def draw_map(export: MapExport, track: Sequence[Pose]) -> Image.Image:
         return [(x, image.height - y) for x, y in offsets]
 
     pen.line(pixels(np.reshape(track, (-1, 3))), TRACK, 2)
+    for x, y in pixels(np.reshape(track[-1:], (-1, 3))):
+        pen.ellipse((x - 5, y - 5, x + 5, y + 5), TRACK)
     for item in export.objects:
         dots, size = pixels(np.array(item.points)), max(0.04 * px_per_m, 1)
         for x, y in dots:

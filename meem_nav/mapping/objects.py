@@ -18,7 +18,7 @@ from meem_nav.sensing.geometry import Array
 _JOINS = list(itertools.product(range(-2, 3), repeat=2))
 _GONE, _SEEN_PAST, _UNLABELLED = 6, 2, 1
 """The doubt at which a cell goes, and what one frame adds. Depth errs less than a detector."""
-_STORED_DOUBT = _GONE - _SEEN_PAST
+_STORED_DOUBT = _GONE - _UNLABELLED
 _LOST_SHARE = 1 / 3
 """With this much of it gone, and none seen since, the parts that are out of sight go too."""
 Cell = tuple[int, int]

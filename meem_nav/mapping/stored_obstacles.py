@@ -13,9 +13,9 @@ _WITNESS = {WITNESS_X: 128, WITNESS_Y: 128, WITNESS_CM: 0, FOOT_CM: 1, EVIDENCE:
 
 def give_witnesses(cells: Array, witnesses: Array) -> None:
     """Give a witness to each obstacle that has none, as those of a stored map do at first."""
-    bare = np.nonzero(((cells & OBSTACLE) != 0) & (witnesses[..., EVIDENCE] == 0))
+    rows, columns = np.nonzero(((cells & OBSTACLE) != 0) & (witnesses[..., EVIDENCE] == 0))
     for channel, value in _WITNESS.items():
-        witnesses[(*bare, channel)] = value
+        witnesses[rows, columns, channel] = value
 
 
 def are_stored(cells: Array, witnesses: Array) -> Array:

@@ -40,7 +40,11 @@ def subscribe_sensors(node: StackNode, on_message: Callable[[], None]) -> Sensor
     if ros.label_names_topic:
         names = resolve(ros.label_names_topic)
         ids = Segmentation(node.settings.mapping.classes, names)
-        node.create_subscription(String, names, lambda text: ids.add_names(text.data), BEST_EFFORT)
+
+        def add_names(message: String) -> None:
+            ids.add_names(message.data)
+
+        node.create_subscription(String, names, add_names, BEST_EFFORT)
         decode = ids.decode
     scan = ScanStream(resolve(ros.scan_topic) if ros.scan_topic else "", resolve("tf"))
     if ros.scan_topic:

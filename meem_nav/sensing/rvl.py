@@ -14,12 +14,12 @@ _SIZE = struct.Struct("<II")
 
 def decode_rvl(data: Array) -> Array:
     """Return the uint16 image in bytes that start with its width and height."""
-    width, height = _SIZE.unpack_from(data) if len(data) >= _SIZE.size else (0, 0)
+    width, height = _SIZE.unpack_from(data.data) if len(data) >= _SIZE.size else (0, 0)
     if not 0 < width * height <= MAX_PIXELS:
         raise InputError(f"it does not hold an RVL image of up to {MAX_PIXELS:,} pixels")
     words = np.frombuffer(data, "<u4", (len(data) - _SIZE.size) // 4, _SIZE.size)
     pixels = np.zeros(width * height, np.uint16)
-    if not _expand(_numbers(words.astype(np.uint32)), pixels):
+    if not _expand(_numbers(words.astype(np.int64)), pixels):
         raise InputError("its RVL data is cut short or damaged")
     return pixels.reshape(height, width)
 
@@ -27,11 +27,11 @@ def decode_rvl(data: Array) -> Array:
 @njit(cache=True)
 def _numbers(words: Array) -> Array:
     """Each nibble, high ones first, has three more bits of a number and a flag for "not done"."""
-    numbers = np.empty(8 * len(words), np.uint32)
+    numbers = np.empty(8 * len(words), np.int64)
     count = number = shift = 0
     for word in words:
         for place in range(28, -1, -4):
-            nibble = (np.int64(word) >> place) & 15
+            nibble = (word >> place) & 15
             number |= (nibble & 7) << min(shift, 32)
             shift += 3
             if nibble < 8:
@@ -47,13 +47,13 @@ def _expand(numbers: Array, pixels: Array) -> bool:
     while written < len(pixels):
         if read + 2 > len(numbers):
             return False
-        written += np.int64(numbers[read])
-        readings = np.int64(numbers[read + 1])
+        written += numbers[read]
+        readings = numbers[read + 1]
         read += 2
         if written + readings > len(pixels) or read + readings > len(numbers):
             return False
         for index in range(readings):
-            zigzag = np.int64(numbers[read + index])
+            zigzag = numbers[read + index]
             level += -(zigzag + 1) // 2 if zigzag & 1 else zigzag // 2
             pixels[written + index] = level & 0xFFFF
         read, written = read + readings, written + readings

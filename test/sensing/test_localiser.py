@@ -78,3 +78,34 @@ def test_a_camera_is_placed_at_its_images_stamp_and_above_the_floor():
 def test_nothing_is_placed_before_the_first_odometry():
     with pytest.raises(TransformError, match="no odometry"):
         following().locate("camera", 1.0)
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [(at(1.0, 0.25), at(1.05, 0)), (at(1.0, 9), at(30.0, 0.4)), (at(1.0, 1, 0, 1), at(9.0, 0))],
+    ids=["near home", "restarted and driven while silent", "restarted while silent"],
+)
+def test_a_restart_is_noticed_however_near_or_slow(samples):
+    assert following(*samples).restarts == 2
+
+
+def test_driving_through_the_origin_with_lost_readings_is_no_restart():
+    assert following(at(1.0, -0.3), at(1.1, -0.25), at(1.6, 0), at(5, 0.5)).restarts == 1
+
+
+def test_a_transform_from_before_a_clock_reset_does_not_hide_the_new_ones():
+    localiser = following(at(100.0, 5), at(0.1, 0))
+    localiser.tree.add("base_link", "camera", at(100.0, 0.4))
+    localiser.tree.add("base_link", "camera", at(0.1, 0.4))
+    assert localiser.locate("camera", 0.1)[1][0, 3] == pytest.approx(0.4)
+
+
+def test_a_slam_takes_over_from_a_given_pose():
+    localiser = following(at(1.0, 1))
+    localiser.place(Pose(5, 5, math.pi / 2))
+    following(at(1.1, 1), at(1.2, 1.1), localiser=localiser)
+    assert localiser.state.pose == pytest.approx((5, 5.1, math.pi / 2))
+    localiser.tree.add("map", "odom", at(1.2, 10))
+    localiser.place(Pose(7))
+    following(at(1.3, 1.1), localiser=localiser)
+    assert (localiser.state.pose.x, localiser.restarts) == (pytest.approx(11.1), 3)
