@@ -71,9 +71,14 @@ class StackNode(Node):
         """Send what must be sent before the process ends."""
 
 
+def given_settings() -> Settings:
+    """Return the settings that this process was started with."""
+    return Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
+
+
 def run(make_node: Callable[[Settings], StackNode]) -> None:
     """Spin one node until a signal comes, or the process that started it is gone."""
-    settings = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
+    settings = given_settings()
     parent, signals = os.getppid(), []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))

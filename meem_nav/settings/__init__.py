@@ -28,7 +28,9 @@ class Settings(Group):
 def read_settings(path: Path) -> dict[str, Any]:
     """Return the checked values that a file gives, under names such as "search.policy"."""
     # A group whose lines are all commented out reads as None.
-    groups = {name: {} if group is None else group for name, group in read_mapping(path).items()}
+    groups: dict[str, Any] = {
+        name: {} if group is None else group for name, group in read_mapping(path).items()
+    }
     return {
         f"{group}.{name}": path.absolute().parent / it.expanduser() if isinstance(it, Path) else it
         for group, values in validate(Settings, groups, path).model_dump(exclude_unset=True).items()

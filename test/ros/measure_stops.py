@@ -6,6 +6,7 @@ python -m pytest -s test/ros/measure_stops.py
 import os
 import random
 import shutil
+import signal
 import time
 from contextlib import closing
 from statistics import median
@@ -17,7 +18,7 @@ from meem_nav.ros.processes import NODES
 from meem_nav.sensing.geometry import STILL
 from meem_nav.settings import Settings
 
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+ROUNDS = 3
 INPUTS = ("depth", "odometry", "camera_link", "labels", "blank")
 DEFAULTS = {name: Settings().model_dump()[name] for name in ("search", "safety")}
 
@@ -42,22 +43,22 @@ def time_stop(rig, fault):
     return commands[last_move + 1].heard_s - start_s, outcome
 
 
-@pytest.mark.parametrize(
-    ("launch", "faults"),
-    [(None, (*NODES, *INPUTS)), ("husky.launch.py", ("safety_monitor",))],
-    ids=["up", "launch"],
-)
-def test_stop_delays(start_stack, launch, faults):
-    if launch and not shutil.which("ros2"):
+@pytest.fixture(scope="module", params=[None, "husky.launch.py"], ids=["supervisor", "launch"])
+def rig(request, start_shared_stack):
+    if request.param and not shutil.which("ros2"):
         pytest.skip("needs ros2 launch, and meem_nav built with colcon")
-    stack, late = start_stack(None, launch=launch, **DEFAULTS), []
+    stack = start_shared_stack(None, launch=request.param, **DEFAULTS)
     with closing(FakeHusky(stack.namespace, simulated=False)) as robot:
-        rig = Rig(stack, robot)
-        for fault in faults:
-            delays_s, outcomes = zip(*(time_stop(rig, fault) for _ in range(ROUNDS)), strict=True)
-            print(
-                f"\n{fault}: median {median(delays_s):.2f} s, most {max(delays_s):.2f} s,"
-                f" load {os.getloadavg()[0]:.1f}, {' | '.join(sorted({*map(str, outcomes)}))}"
-            )
-            late += [fault] * (max(delays_s) > (2.0 if fault == "safety_monitor" else 0.5))
-    assert not late
+        yield Rig(stack, robot)
+    stack.process.send_signal(signal.SIGINT)
+    stack.process.wait()
+
+
+@pytest.mark.parametrize("fault", [*NODES, *INPUTS])
+def test_the_zero_comes_in_time(rig, fault):
+    delays_s, outcomes = zip(*(time_stop(rig, fault) for _ in range(ROUNDS)), strict=True)
+    print(
+        f"\n{fault}: median {median(delays_s):.2f} s, most {max(delays_s):.2f} s,"
+        f" load {os.getloadavg()[0]:.1f}, {' | '.join(sorted({*map(str, outcomes)}))}"
+    )
+    assert max(delays_s) <= (2.0 if fault == "safety_monitor" else 0.5)

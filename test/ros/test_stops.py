@@ -17,13 +17,14 @@ from meem_nav.ros import topics
 from meem_nav.ros.channels import Outbox
 from meem_nav.ros.processes import NODES
 from meem_nav.sensing.geometry import STILL, Velocity
+from meem_nav.settings.core import SafetySettings
 
 WITHIN_S = 0.5
 
 
 @pytest.fixture(scope="module")
 def _rig(start_shared_stack):
-    safety = {"stale_s": 0.4, "give_up_s": 4.0}
+    safety = SafetySettings().model_dump()
     stack = start_shared_stack(None, ros={"use_sim_time": True}, safety=safety)
     with closing(FakeHusky(stack.namespace)) as robot:
         yield Rig(stack, robot)
@@ -43,6 +44,8 @@ def stopping(rig):
     robot = rig.robot
     robot.hold_at_s = robot.now_s
     yield
+    # So that a message from before the fault is not heard after it, on a busy computer.
+    rig.stack.client.spin_until(lambda: False, 0.25)
     robot.hold_at_s = robot.now_s + WITHIN_S
     rig.until(lambda: robot.now_s > robot.hold_at_s - 0.01 and robot.command == STILL)
     robot.hold_at_s = np.inf
@@ -95,11 +98,12 @@ def test_a_killed_node_stops_the_robot_and_ends_the_goal(rig, node):
     assert_stays_still(rig)
 
 
-def test_a_killed_monitor_is_restarted_and_sends_zero_first(rig):
+def test_a_killed_monitor_leaves_a_zero_and_its_successor_sends_zero_first(rig):
     goal_id, robot, first = rig.set_off(), rig.robot, rig.statuses[-1].instance
     with no_restarts(rig):
         rig.until(lambda: robot.command != STILL)
         rig.stack.kill("safety_monitor")
+        rig.until(lambda: robot.command == STILL)  # From its standby, as nothing restarts it.
         # The hardest case: no running goal is left to tell the new monitor of the old command.
         outcome, count = rig.stack.outcome(goal_id), len(robot.commands)
 
@@ -200,7 +204,7 @@ def test_a_search_stops_when_the_labels_do(rig):
 def test_a_slow_detector_holds_up_neither_the_commands_nor_their_stamps(rig):
     robot = rig.robot
     robot.labels_take_s = 1.5
-    rig.wait(10.0)
+    rig.wait(1.5)
     rig.set_off(search=True)
 
     # The clock stops at each step until a command with that very time has come.

@@ -19,6 +19,7 @@ from meem_nav.ros.drivers import BEST_EFFORT, TWIST_TYPES, Base, MatchedSubscrip
 from meem_nav.ros.mux import mux_inputs
 from meem_nav.ros.node import StackNode, run
 from meem_nav.ros.processes import NODES
+from meem_nav.ros.standby import standby
 from meem_nav.sensing.geometry import STILL
 from meem_nav.settings import Settings
 from meem_nav.warm_up import warm_monitor
@@ -125,7 +126,9 @@ class SafetyMonitorNode(StackNode):
         self._connect(now_s)
         inherited = assignment.task is not None and assignment.monitor != self.instance
         monitor.lock(Reason.NODE_LOST, "safety_monitor was restarted", inherited)
-        monitor.lock(Reason.NO_BASE, f"nothing takes {self._base.topic}", not self._connected)
+        # A monitor that has just restarted has yet to discover the base.
+        baseless = not (self._connected or inherited)
+        monitor.lock(Reason.NO_BASE, f"nothing takes {self._base.topic}", baseless)
 
         proposal = self._proposal.latest if self._warm else None
         verdict = monitor.update(now_s, assignment.task, state, surroundings, proposal)
@@ -181,4 +184,5 @@ class SafetyMonitorNode(StackNode):
 
 
 if __name__ == "__main__":
-    run(SafetyMonitorNode)
+    with standby():
+        run(SafetyMonitorNode)
