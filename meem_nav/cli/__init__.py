@@ -6,8 +6,11 @@ import typer
 
 from meem_nav.cli.bench import bench
 from meem_nav.cli.demo import demo
+from meem_nav.cli.doctor import doctor
 from meem_nav.cli.evaluate import evaluate
 from meem_nav.cli.go import go
+from meem_nav.cli.replay import replay
+from meem_nav.cli.save import save
 from meem_nav.cli.train import train
 from meem_nav.cli.up import up
 from meem_nav.errors import InputError
@@ -16,6 +19,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(demo)
 app.command()(up)
 app.command()(go)
+app.command()(doctor)
+app.command()(save)
+app.command()(replay)
 app.command()(train)
 app.command("eval")(evaluate)
 app.command()(bench)

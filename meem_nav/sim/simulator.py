@@ -59,7 +59,7 @@ class Simulator:
     def state(self) -> RobotState:
         """What the robot believes, in a frame whose origin is its start."""
         pose = self.map_from_odom.compose(self.base.odometry)
-        return RobotState(self.time_s, pose, self.base.velocity)
+        return RobotState(self.time_s, pose, self.base.velocity, self.map_from_odom)
 
     def step(self, command: Velocity, duration_s: float) -> None:
         """Drive for a while."""
