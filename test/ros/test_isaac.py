@@ -30,7 +30,7 @@ def isaac(start_shared_stack):
     popen = subprocess.Popen
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(subprocess, "Popen", lambda up, **rest: popen([*up, "--isaac"], **rest))
-        stack = start_shared_stack(safety={"give_up_s": 5.0})
+        stack = start_shared_stack(robot={"max_turn_radps": 1.0}, safety={"give_up_s": 5.0})
     yield stack
     print(stack.log)
 

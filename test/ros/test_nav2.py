@@ -39,6 +39,12 @@ RVIZ_TYPES = {
 }
 
 
+@pytest.fixture(scope="module")
+def _shared_stack(start_shared_stack):
+    """Most of these tests' time goes on turning round."""
+    return start_shared_stack(robot={"max_turn_radps": 1.0})
+
+
 def stamped(pose):
     return to_pose_stamped(Header(frame_id="map"), pose)
 
