@@ -107,7 +107,7 @@ def _check_floor(frame: Frame, settings: Settings) -> Finding:
     slope, intercept = siegelslopes(heights_m, ahead_m)
     near_m, far_m = intercept + slope * ahead_m[[0, -1]]
     detail = (
-        f"seen {100 * near_m:+.0f} cm from where the settings put it,"
+        f"seen {round(100 * near_m):+d} cm from where the settings put it,"
         f" sloping {math.degrees(math.atan(slope)):+.1f} degrees"
     )
     wrong = max(abs(near_m), abs(far_m)) > 0.75 * settings.mapping.step_height_m
