@@ -80,6 +80,11 @@ class Task:
     """Only come near the pose, in any direction, and do not stop there."""
 
 
+def goal_of(task_id: str | None) -> str | None:
+    """Return the goal's part of a task's id, which is GOAL/STEP."""
+    return task_id and task_id.rpartition("/")[0]
+
+
 @dataclass(frozen=True)
 class Recollection:
     """MEEM's episodic memory for one task."""

@@ -1,33 +1,34 @@
 """Episode results, and the file that lets a run resume."""
 
 import contextlib
+from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from meem_nav.evaluation.episode import Episode
 
 
-class Result(BaseModel):
+@dataclass(frozen=True)
+class Result(Episode):
     """One policy's score on one episode."""
 
-    model_config = ConfigDict(ser_json_inf_nan="constants")
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
 
-    run: str = ""
-    """A digest of everything that decides the episode, other than the code."""
     policy: str
     index: int
     split: str
     world: str
     seed: int
     goal: str | None
-    success: bool
-    reason: str
-    detail: str
-    collisions: int
-    time_s: float
-    path_m: float
     shortest_m: float
     spl: float
     dts: float
+    run: str = ""
+    """A digest of everything that decides the episode, other than the code."""
+
+
+_JSON = TypeAdapter(Result)
 
 
 class ResultFile:
@@ -42,11 +43,11 @@ class ResultFile:
         for line in content.splitlines():
             # A run that was killed may have left half a line; that episode is run again.
             with contextlib.suppress(ValidationError):
-                result = Result.model_validate_json(line)
+                result = _JSON.validate_json(line)
                 self.known[result.run] = result
 
     def append(self, result: Result) -> None:
         """Record a result at once."""
         with self._path.open("a", encoding="utf-8") as file:
-            file.write(f"{self._separator}{result.model_dump_json()}\n")
+            file.write(f"{self._separator}{_JSON.dump_json(result).decode()}\n")
         self._separator = ""

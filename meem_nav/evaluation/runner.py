@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -42,7 +43,7 @@ def run_trials(
 def _run(
     run_trial: RunTrial, run: str, trial: Trial, contender: Contender, pictures: Path | None
 ) -> Result:
-    return run_trial(trial, contender, pictures).model_copy(update={"run": run})
+    return replace(run_trial(trial, contender, pictures), run=run)
 
 
 def _describe(contender: Contender) -> str:

@@ -53,9 +53,7 @@ class MapBuilder:
 
     def add_tf(self, message: Any, static: bool) -> None:
         """Take a TFMessage."""
-        for entry in message.transforms:
-            sample = Sample.of(entry.header, entry.transform.translation, entry.transform.rotation)
-            self.localiser.tree.add(entry.header.frame_id, entry.child_frame_id, sample, static)
+        self.localiser.tree.add_message(message, static)
 
     def add_odometry(self, message: Any) -> bool:
         """Take an Odometry, and return whether it started a new map."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meem_nav.errors import InputError
-from meem_nav.messages import Task
+from meem_nav.messages import Task, goal_of
 from meem_nav.sensing.geometry import Pose
 from meem_nav.yaml_files import suggestion
 
@@ -31,7 +31,7 @@ class Goal:
 
     def owns(self, task_id: str | None) -> bool:
         """Return whether this is the id of one of the goal's steps."""
-        return task_id is not None and task_id.rpartition("/")[0] == self.id
+        return goal_of(task_id) == self.id
 
 
 def parse_class(text: str, classes: Sequence[str]) -> str:

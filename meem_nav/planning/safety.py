@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from meem_nav.messages import Proposal, RobotState, Surroundings, Task
+from meem_nav.messages import Proposal, RobotState, Surroundings, Task, goal_of
 from meem_nav.reasons import Reason
 from meem_nav.sensing.geometry import STILL, Pose, Velocity
 from meem_nav.settings import Settings
@@ -31,7 +31,7 @@ class Verdict:
     detail: str = ""
     """Why the proposal was not passed on."""
     reason: Reason | None = None
-    """Set when the goal must end. The task never moves the robot again."""
+    """Set when the goal must end. It never moves the robot again."""
 
 
 class SafetyMonitor:
@@ -92,7 +92,7 @@ class SafetyMonitor:
             self._locks.pop(detail, None)
 
     def stop(self, reason: Reason, detail: str) -> None:
-        """End the current task for good. The first reason stands."""
+        """End the current goal for good. The first reason stands."""
         if self._task_id is not None and self._fault is None:
             self._fault = Verdict(self._task_id, STILL, detail, reason)
 
@@ -111,7 +111,10 @@ class SafetyMonitor:
         """Return what to send to the base, or None to leave it to others."""
         task_id = task.id if task else None
         if task_id != self._task_id:
-            self._task_id, self._started_s, self._fault = task_id, now_s, None
+            # A stop outlasts the step to the next waypoint, which the navigator may have taken.
+            if goal_of(task_id) != goal_of(self._task_id):
+                self._fault = None
+            self._task_id, self._started_s = task_id, now_s
             self._saw_s = now_s
             self.brake(now_s)
         if task is None:

@@ -9,27 +9,12 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from meem_nav.messages import RobotState
-from meem_nav.ros.conversions import seconds, to_pose, to_twist
+from meem_nav.ros.conversions import to_pose, to_twist
 from meem_nav.sensing.frames import Intrinsics
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.transforms import Sample
 
 _ENCODINGS = {"uint8": "mono8", "uint16": "16UC1", "int32": "32SC1", "float32": "32FC1"}
-
-
-def _sample(header: Header, place: Vector3, turn: Quaternion) -> Sample:
-    quaternion = turn.x, turn.y, turn.z, turn.w
-    return Sample(seconds(header.stamp), (place.x, place.y, place.z), quaternion)
-
-
-def from_transform(message: TransformStamped) -> Sample:
-    """Return one entry of a TF message."""
-    return _sample(message.header, message.transform.translation, message.transform.rotation)
-
-
-def from_odometry(message: Odometry) -> Sample:
-    """Return the base's place in the odometry frame."""
-    return _sample(message.header, message.pose.pose.position, message.pose.pose.orientation)
 
 
 def to_transform(header: Header, child: str, parent_from_child: Array) -> TransformStamped:

@@ -116,6 +116,12 @@ class TransformTree:
             link = self._links[child] = Link(parent, static)
         link.add(sample)
 
+    def add_message(self, message: Any, static: bool) -> None:
+        """Record each entry of a TFMessage."""
+        for entry in message.transforms:
+            sample = Sample.of(entry.header, entry.transform.translation, entry.transform.rotation)
+            self.add(entry.header.frame_id, entry.child_frame_id, sample, static)
+
     def forget_motion(self) -> None:
         """Drop all but the static transforms, which are sent only once."""
         self._links = {child: link for child, link in self._links.items() if link.static}

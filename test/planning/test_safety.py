@@ -176,3 +176,11 @@ def test_zeros_follow_a_task_and_then_the_base_is_left_to_others(monitor):
     judge(monitor, 1.0)
     verdicts = [judge(monitor, now_s, task=None) for now_s in (2.0, 2.4, 2.6)]
     assert verdicts == [Verdict(None, STILL), Verdict(None, STILL), None]
+
+
+def test_a_brief_takeover_ends_the_later_waypoints_too(monitor):
+    judge(monitor, task=Task("a/0", pose=Pose(1)))
+    monitor.hear_teleop("joystick", FORWARD, 0.0)
+    verdict = judge(monitor, 0.05, task=Task("a/1", pose=Pose(2)))
+    assert (verdict.velocity, verdict.reason) == (STILL, Reason.TAKEOVER)
+    assert judge(monitor, 0.1, task=Task("b/0", pose=Pose(2))).velocity == FORWARD

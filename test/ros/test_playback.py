@@ -189,6 +189,7 @@ def replay(room, weights):
                 if index == IDLE_STEPS:
                     playback.send(topics.FIND_ACTION, NavigateToPose.Goal(behavior_tree=goal))
                 playback.play(*step)
+            playback.wait_for(lambda: playback.outcomes)
             return sub_goals, outcome, playback
 
         yield run

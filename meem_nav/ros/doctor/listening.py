@@ -17,7 +17,6 @@ from meem_nav.ros.channels import latched
 from meem_nav.ros.conversions import seconds
 from meem_nav.ros.drivers import BEST_EFFORT, MatchedSubscription
 from meem_nav.ros.mux import mux_inputs
-from meem_nav.ros.sensor_messages import from_transform
 from meem_nav.sensing.transforms import TransformTree
 from meem_nav.settings.ros import RosSettings
 
@@ -100,7 +99,5 @@ class Recording:
             stream.ages_s.append(now_s - stream.stamps_s[-1])
 
     def _add_tf(self, static: bool, message: TFMessage) -> None:
-        for entry in message.transforms:
-            self.frames.add(entry.child_frame_id)
-            parent, child = entry.header.frame_id, entry.child_frame_id
-            self.tree.add(parent, child, from_transform(entry), static)
+        self.frames.update(entry.child_frame_id for entry in message.transforms)
+        self.tree.add_message(message, static)
