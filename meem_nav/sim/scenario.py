@@ -49,7 +49,7 @@ class Scenario:
 def build_scenario(
     world: str, seed: int, goal: str | None = "chair", hazards: bool = False
 ) -> Scenario:
-    """Return a search for a class, or with None a drive to a pose, in a generated building or a map.
+    """Return a search for a class, or with None a drive to a pose, in a map or a named building.
 
     A map gets one object of the class for every 150 square metres. So does a generated building
     whose own furniture has none.
