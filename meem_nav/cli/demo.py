@@ -9,7 +9,7 @@ import typer
 
 
 def demo(
-    world: Annotated[str, typer.Option(help="home, office or a map_server YAML file.")] = "home",
+    world: Annotated[str, typer.Option(help="home, office, hall or a map YAML file.")] = "home",
     goal: Annotated[str, typer.Option(help="The class to find.")] = "chair",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the furniture and the start.")] = 0,
     out: Annotated[Path, typer.Option(help="The folder for the animation.")] = Path("out"),

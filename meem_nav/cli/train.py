@@ -13,13 +13,13 @@ from meem_nav.errors import InputError
 def train(
     out: Annotated[Path, typer.Option(help="The new weights file.")] = Path("out/eem.safetensors"),
     rounds: Annotated[int, typer.Option(min=1, help="Times to search and then fit.")] = 2,
-    episodes: Annotated[int, typer.Option(min=1, help="Searches in each round.")] = 250,
+    episodes: Annotated[int, typer.Option(min=1, help="Searches in each round.")] = 300,
     steps: Annotated[int, typer.Option(min=1, help="Batches in each round.")] = 2000,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Decides the weights.")] = 0,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that search.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Train the exploration model in generated homes and offices. Use it with --weights."""
+    """Train the exploration model in generated buildings. Use it with --weights."""
     if out.exists():
         raise InputError(f"{out} exists already; give --out the name of a new file")
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ def up(
         bool, typer.Option("--isaac", help="Use Isaac Sim's topics; with --sim, imitate them.")
     ] = False,
     world: Annotated[
-        str | None, typer.Option(help="home, office or a map_server YAML file. Implies --sim.")
+        str | None, typer.Option(help="home, office, hall or a map YAML file. Implies --sim.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the simulated world.")] = 0,
     goal: Annotated[
