@@ -5,6 +5,7 @@ from meem_nav.settings import Settings, clearpath
 from meem_nav.settings.clearpath import load_robot
 
 A200 = "serial_number: a200-0042\n"
+A300 = "serial_number: a300-00001\n"
 REALSENSE = "sensors: {camera: [{model: intel_realsense}]}\n"
 
 
@@ -44,6 +45,64 @@ def test_an_a300_has_its_own_body_and_the_same_cautious_speed(load):
     assert (body.width_m, body.base_height_m, body.max_speed_mps) == (0.7, 0.136, 0.5)
 
 
+@pytest.mark.parametrize(
+    ("robot", "control", "length_m"),
+    [
+        # The far end is 0.495 m from the middle, and the driven axle 0.256 m the other way.
+        (A300, "diff_rwd", 1.502),
+        (A300, "diff_fwd", 1.502),
+        (A300, "diff_4wd", 0.99),
+        (A300, "omni_4wd", 0.99),
+        (A200, "diff_fwd", 0.99),
+    ],
+)
+def test_only_a_two_wheel_drive_a300_turns_about_an_axle(load, robot, control, length_m):
+    body = load(robot + f"platform: {{drivetrain: {{control: {control}}}}}").settings.robot
+    assert body.length_m == pytest.approx(length_m)
+
+
+@pytest.mark.parametrize(
+    ("robot", "attachment", "height_m"),
+    [
+        (A300, "type: a300.amp_sensor_arch", 1.15),
+        (A300, "type: amp_sensor_arch, model: amp_sensor_arch", 1.15),
+        (A200, "type: a200.sensor_arch, model: sensor_arch_510", 0.92),
+        (A200, "type: sensor_arch", 0.92),
+        (A300, "type: a300.observer_arch, enabled: false", 0.8),
+        (A300, "type: a300.wireless_charger", 0.8),
+    ],
+)
+def test_an_arch_raises_the_robot(load, robot, attachment, height_m):
+    loaded = load(robot + REALSENSE + f"platform: {{attachments: [{{{attachment}}}]}}")
+    assert (loaded.settings.robot.height_m, loaded.lack) == (height_m, "")
+
+
+@pytest.mark.parametrize(
+    ("robot", "attachments", "arch"),
+    [
+        (A200, "{type: a200.sensor_arch, model: sensor_arch_300}", "sensor_arch_300"),
+        (A300, "{type: a300.amp_sensor_arch}, {type: a300.observer_arch}", "a300.observer_arch"),
+        (A300, "{type: a200.sensor_arch}", "a200.sensor_arch"),
+    ],
+)
+def test_any_other_arch_needs_its_height(load, robot, attachments, arch):
+    described = robot + REALSENSE + f"platform: {{attachments: [{attachments}]}}"
+    assert f"'{arch}' is not known: give robot.height_m" in load(described).lack
+    assert load(described, "robot: {height_m: 0.8}").lack == ""
+
+
+@pytest.mark.parametrize(
+    ("ros2", "rmw"),
+    [
+        ("", "rmw_fastrtps_cpp"),
+        ("rmw_implementation: rmw_old, middleware: {discovery: simple}", "rmw_old"),
+        ("rmw_implementation: rmw_old, middleware: {implementation: rmw_new}", "rmw_new"),
+    ],
+)
+def test_the_middleware_falls_back_to_its_older_key(load, ros2, rmw):
+    assert load(A200 + f"system: {{ros2: {{{ros2}}}}}").described.system.ros2.rmw == rmw
+
+
 def test_an_extended_bumper_and_a_gentler_controller_are_allowed_for(load):
     platform = """
 platform:
@@ -62,7 +121,13 @@ platform:
     [
         ("{model: intel_realsense}", "depth"),
         ("{model: stereolabs_zed}", "depth"),
+        ("{model: luxonis_oakd}", "stereo"),
         ("{model: luxonis_oakd, ros_parameters: {oakd: {camera.i_pipeline_type: RGBD}}}", "stereo"),
+        (
+            "{model: luxonis_oakd, ros_parameters: {oakd.camera.i_pipeline_type: RGB,"
+            " luxonis_oakd: {camera: {i_pipeline_type: RGBD}}}}",
+            "stereo",
+        ),
     ],
 )
 def test_the_first_camera_with_depth_is_used_under_its_number(load, camera, stream):
@@ -85,7 +150,14 @@ def test_a_lidar_is_used_unless_the_config_says_not(load):
     ("cameras", "advice"),
     [
         ("", "model: intel_realsense"),
-        ("[{model: luxonis_oakd}]", "i_pipeline_type: RGBD"),
+        (
+            "[{model: luxonis_oakd, ros_parameters: {luxonis_oakd.camera.i_pipeline_type: RGB}}]",
+            "set luxonis_oakd.camera.i_pipeline_type: RGBD",
+        ),
+        (
+            "[{model: luxonis_oakd, ros_parameters: {oakd.camera.i_pipeline_type: RGB}}]",
+            "set luxonis_oakd.camera.i_pipeline_type: RGBD",
+        ),
         ("[{model: stereolabs_zed, launch_enabled: false}]", "launch_enabled: true"),
         (
             "[{model: intel_realsense, ros_parameters: {intel_realsense: {enable_depth: false}}}]",

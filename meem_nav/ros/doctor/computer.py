@@ -20,11 +20,10 @@ def check_environment(robot: Robot) -> Iterator[Finding]:
         return
     described, ros2 = robot.described, robot.described.system.ros2
     yield Finding("robot.yaml", described.serial_number, robot.lack)
-    domain, middleware = str(ros2.domain_id), ros2.middleware.implementation
     discovery = "server" if os.environ.get("ROS_DISCOVERY_SERVER") else "simple"
     for check, here, wanted, fix in (
-        ("domain", os.environ.get("ROS_DOMAIN_ID") or "0", domain, _SOURCE),
-        ("middleware", get_rmw_implementation_identifier(), middleware, _SOURCE),
+        ("domain", os.environ.get("ROS_DOMAIN_ID") or "0", str(ros2.domain_id), _SOURCE),
+        ("middleware", get_rmw_implementation_identifier(), ros2.rmw, _SOURCE),
         ("discovery", discovery, ros2.middleware.discovery, _SOURCE),
         (
             "namespace",
