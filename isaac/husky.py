@@ -16,6 +16,7 @@ from command_timeout import CommandTimeout
 _GRAPH = "/HuskyBridge"
 _APERTURE_MM = 20.0
 _WHEEL_DAMPING = 15000.0
+_DENSITY_KG_PER_M3 = 10.0
 
 
 class SceneError(Exception):
@@ -77,9 +78,11 @@ def import_husky(urdf: Path, start: tuple[float, float, float]) -> str:
     from pxr import Usd, UsdPhysics
 
     _, config = omni.kit.commands.execute("URDFCreateImportConfig")
-    # Merged, as the description's base_link has no mass of its own.
     config.merge_fixed_joints, config.fix_base = True, False
     config.import_inertia_tensor, config.distance_scale = True, 1.0
+    # A link with mass is never merged, so the chassis's 46 kg stay in inertial_link. base_link has
+    # none, and without a low density its collision boxes would be weighed on top of them.
+    config.density = _DENSITY_KG_PER_M3
     done, chassis = omni.kit.commands.execute(
         "URDFParseAndImportFile",
         urdf_path=str(urdf.resolve()),

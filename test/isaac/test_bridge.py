@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -86,6 +87,22 @@ def test_no_command_survives_a_stop_or_is_not_a_number():
     timeout.forget()
     assert [timeout.filter(count, FORWARD, 0.1) for count in (5, 0, 1)] == [STILL, STILL, FORWARD]
     assert timeout.filter(2, (math.nan, 0.0), 0.1) == STILL
+
+
+def test_links_without_mass_are_imported_light(monkeypatch):
+    isaac, config = MagicMock(), SimpleNamespace()
+    isaac.kit.commands.execute.side_effect = [(True, config), (False, "")]
+    for module in ("omni", "omni.kit.commands", "pxr"):
+        monkeypatch.setitem(sys.modules, module, isaac)
+    for module in ("prims", "utils.stage"):
+        monkeypatch.setitem(sys.modules, f"isaacsim.core.{module}", isaac)
+    monkeypatch.syspath_prepend(FOLDER)
+    script = runpy.run_path(str(FOLDER / "husky.py"))
+
+    with pytest.raises(script["SceneError"], match="could not import"):
+        script["import_husky"](Path("husky.urdf"), (0.0, 0.0, 0.0))
+
+    assert isaac.kit.commands.execute.call_args.kwargs["import_config"].density == 10.0
 
 
 def test_a_missing_file_is_refused_before_isaac_sim_starts(tmp_path):
