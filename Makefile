@@ -2,8 +2,8 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# The tested release. Add PIP_EXTRA_INDEX_URL for PyTorch's CPU index to avoid its CUDA build.
-TORCH := torch==2.13.0
+# The tested releases. Add PIP_EXTRA_INDEX_URL for PyTorch's CPU index to avoid its CUDA build.
+TORCH := torch==2.14.1 torchvision==0.29.1
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # In the default mode, the checkout's own folder hides the package from scripts beside it.
 EDITABLE := --config-settings editable_mode=compat --editable

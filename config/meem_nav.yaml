@@ -31,6 +31,15 @@ mapping:
   # What the values 1, 2, ... of a label image mean. Each is a possible goal.
   classes: [chair, couch, potted plant, bed, toilet, tv, table, sink, refrigerator, shelf]
 
+# Which model names the things in the colour image, and how it is run.
+detector:
+  # A Hugging Face object detector: its name on the hub, or its folder.
+  model: facebook/detr-resnet-50
+  # The width that images are scaled to. Time grows with its square.
+  width_px: 640
+  # How many cores it may use. More than are free make it many times slower.
+  threads: 1
+
 # How sub-goals are chosen, and when a goal is reached.
 search:
   # What orders the search: the learned model or a baseline.

@@ -32,9 +32,37 @@ class Frame:
 
     A depth image is float32 metres along the optical axis, with 0, NaN or infinity for no reading.
     A label image is uint8: an index into `mapping.classes` plus one, or 0 for nothing.
+    A colour image is rows x columns x (red, green, blue), uint8.
     """
 
     stamp_s: float
     image: Array
     intrinsics: Intrinsics
     map_from_camera: Array
+
+
+class Detection(NamedTuple):
+    """A detector's box. Its edges are shares of the image's width and height, from 0 to 1."""
+
+    label: str
+    confidence: float
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class Detections:
+    """All that a detector found in one colour image, and where the camera was at its stamp."""
+
+    stamp_s: float
+    boxes: tuple[Detection, ...]
+    shape: tuple[int, int]
+    """The rows and columns of the image that `intrinsics` describes."""
+    intrinsics: Intrinsics
+    map_from_camera: Array
+
+
+Labels = Frame | Detections
+"""What names the things in view: a label image, or a detector's boxes."""

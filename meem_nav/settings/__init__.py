@@ -6,6 +6,7 @@ from typing import Any
 
 from meem_nav.errors import InputError
 from meem_nav.settings.core import MappingSettings, RobotSettings, SafetySettings, SearchSettings
+from meem_nav.settings.detector import DetectorSettings
 from meem_nav.settings.group import Group
 from meem_nav.settings.maps import MapSettings
 from meem_nav.settings.ros import RosSettings
@@ -19,6 +20,7 @@ class Settings(Group):
 
     robot: RobotSettings = RobotSettings()
     mapping: MappingSettings = MappingSettings()
+    detector: DetectorSettings = DetectorSettings()
     search: SearchSettings = SearchSettings()
     safety: SafetySettings = SafetySettings()
     maps: MapSettings = MapSettings()

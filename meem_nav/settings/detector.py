@@ -1,0 +1,16 @@
+"""Settings of the object detector."""
+
+from pydantic import Field
+
+from meem_nav.settings.group import Group
+
+
+class DetectorSettings(Group):
+    """Which model names the things in the colour image, and how it is run."""
+
+    model: str = Field("facebook/detr-resnet-50", min_length=1)
+    """A Hugging Face object detector: its name on the hub, or its folder."""
+    width_px: int = Field(640, ge=160, le=1920)
+    """The width that images are scaled to. Time grows with its square."""
+    threads: int = Field(1, ge=1, le=64)
+    """How many cores it may use. More than are free make it many times slower."""
