@@ -4,8 +4,9 @@ ros:
   odometry_topic: odom
   depth_topic: depth
   depth_info_topic: camera_info
-  labels_info_topic: camera_info
+  colour_topic: rgb
+  colour_info_topic: camera_info
   cmd_vel_type: Twist
-  # Isaac's own segmentation gives the labels. For a detector's, set these to meem/labels and null.
+  # Isaac's own segmentation gives the labels. For the detector's, set labels_topic to null.
   labels_topic: semantic_segmentation
   label_names_topic: semantic_labels

@@ -28,12 +28,13 @@ mapping:
   max_range_m: 6.0
   # The highest bump to drive over. A centimetre is added per metre of range, for tilt errors.
   step_height_m: 0.04
-  # What the values 1, 2, ... of a label image mean. Each is a possible goal.
+  # What the values 1, 2, ... of a label image mean. A detector brings its own classes.
   classes: [chair, couch, potted plant, bed, toilet, tv, table, sink, refrigerator, shelf]
 
 # Which model names the things in the colour image, and how it is run.
 detector:
   # A Hugging Face object detector: its name on the hub, or its folder.
+  # A relative path starts at this file.
   model: facebook/detr-resnet-50
   # The width that images are scaled to. Time grows with its square.
   width_px: 640
@@ -87,10 +88,12 @@ ros:
   depth_topic: sensors/camera_0/depth/image
   # The depth camera's calibration.
   depth_info_topic: sensors/camera_0/depth/camera_info
-  # mono8 images of indices into mapping.classes plus one, stamped as their picture was.
-  labels_topic: meem/labels
-  # The calibration of the camera that the labels belong to.
-  labels_info_topic: sensors/camera_0/color/camera_info
+  # The detector's images, raw or on a compressed topic.
+  colour_topic: sensors/camera_0/color/image
+  # The colour camera's calibration, which label images share.
+  colour_info_topic: sensors/camera_0/color/camera_info
+  # Label images from a node of yours, in place of the detector, which is then not started.
+  labels_topic: null
   # With Isaac Sim's segmentation as the labels: the JSON that names its ids.
   label_names_topic: null
   # A laser scanner's LaserScan, which adds obstacles and clears no floor.

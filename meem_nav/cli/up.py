@@ -46,6 +46,7 @@ def up(
     from meem_nav.ros.processes import World, process_table
     from meem_nav.settings import ISAAC, load_settings, read_settings
     from meem_nav.settings.clearpath import load_robot
+    from meem_nav.settings.ros import LABELS_TOPIC
 
     files = {"search.weights": weights, "maps.load": stored, "maps.keep_out": keep_out}
     given, sim = options.overrides(namespace, files), sim or world is not None
@@ -54,6 +55,8 @@ def up(
             raise InputError("--robot-yaml describes a real robot: leave it out to simulate")
         platform = (read_settings(ISAAC) if isaac else {}) | (SIMULATED if sim else {})
         settings = load_settings(config, given, platform)
+        if sim and not settings.ros.labels_topic:
+            settings = load_settings(config, given | {"ros.labels_topic": LABELS_TOPIC}, platform)
     else:
         settings, _, lack = load_robot(config, given, robot_yaml)
         if lack:

@@ -50,7 +50,7 @@ class _Player:
         self._sensors = Sensors(
             CameraStream((topics.depth, topics.depth_info), tf, decode_depth),
             CameraStream(
-                (topics.labels, topics.labels_info),
+                (topics.labels, topics.colour_info),
                 tf,
                 ids.decode if topics.label_names else decode_labels,
             ),
@@ -65,7 +65,7 @@ class _Player:
             (topics.depth, self._sensors.depth.offer),
             (topics.depth_info, self._sensors.depth.calibrate),
             (topics.labels, self._sensors.labels.offer),
-            (topics.labels_info, self._sensors.labels.calibrate),
+            (topics.colour_info, self._sensors.labels.calibrate),
             (topics.label_names, lambda message: ids.add_names(message.data)),
             (topics.scan, self._sensors.scan.offer),
         ]

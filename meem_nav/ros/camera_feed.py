@@ -13,6 +13,7 @@ from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.images import decode_depth, decode_labels
 from meem_nav.sensing.segmentation import Segmentation
 from meem_nav.sensing.streams import CameraStream, ScanStream
+from meem_nav.settings.ros import LABELS_TOPIC
 
 _MATCH_PERIOD_S = 0.5
 
@@ -51,7 +52,9 @@ def subscribe_sensors(node: StackNode, on_message: Callable[[], None]) -> Sensor
         _subscribe(node, resolve(ros.scan_topic), [LaserScan], scan.offer, on_message)
     return Sensors(
         CameraFeed(node, (ros.depth_topic, ros.depth_info_topic), decode_depth, on_message),
-        CameraFeed(node, (ros.labels_topic, ros.labels_info_topic), decode, on_message),
+        CameraFeed(
+            node, (ros.labels_topic or LABELS_TOPIC, ros.colour_info_topic), decode, on_message
+        ),
         scan,
     )
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from meem_nav.errors import InputError
-from meem_nav.settings.ros import RosSettings
+from meem_nav.settings.ros import LABELS_TOPIC, RosSettings
 
 _IMAGES = ("Image", "CompressedImage")
 _DEFAULTS = RosSettings()
@@ -20,7 +20,7 @@ class BagTopics(NamedTuple):
     depth: str
     depth_info: str
     labels: str
-    labels_info: str
+    colour_info: str
     label_names: str
     scan: str
 
@@ -31,7 +31,7 @@ def find_topics(types: Mapping[str, str], ros: RosSettings) -> BagTopics:
     odometry = finder.choose("odometry", ["Odometry"], [_DEFAULTS.odometry_topic, "filtered", ""])
     depth_endings = [_DEFAULTS.depth_topic, "depth/image", "depth", "depth/compressedDepth", ""]
     depth = finder.choose("depth", _IMAGES, depth_endings, word="depth")
-    label_endings = [_DEFAULTS.labels_topic, "semantic_segmentation"]
+    label_endings = [LABELS_TOPIC, "semantic_segmentation"]
     labels = finder.choose("labels", ["Image"], label_endings, needed=False)
     names = labels and finder.choose("label_names", ["String"], ["semantic_labels"], needed=False)
     # Our own labels belong to the colour camera, and Isaac's to the camera beside them.
@@ -46,7 +46,7 @@ def find_topics(types: Mapping[str, str], ros: RosSettings) -> BagTopics:
         depth,
         finder.calibration("depth_info", depth),
         labels,
-        labels and finder.calibration("labels_info", colour),
+        labels and finder.calibration("colour_info", colour),
         names,
         finder.choose("scan", ["LaserScan"], [""], needed=False),
     )

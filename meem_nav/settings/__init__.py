@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import model_validator
+
 from meem_nav.errors import InputError
 from meem_nav.settings.core import MappingSettings, RobotSettings, SafetySettings, SearchSettings
-from meem_nav.settings.detector import DetectorSettings
+from meem_nav.settings.detector import DetectorSettings, anchored
 from meem_nav.settings.group import Group
 from meem_nav.settings.maps import MapSettings
 from meem_nav.settings.ros import RosSettings
 from meem_nav.yaml_files import read_mapping, validate
 
 ISAAC = Path(__file__).parents[1] / "config" / "isaac.yaml"
+_MOST_LABELS = 255
 
 
 class Settings(Group):
@@ -26,6 +29,12 @@ class Settings(Group):
     maps: MapSettings = MapSettings()
     ros: RosSettings = RosSettings()
 
+    @model_validator(mode="after")
+    def _fit_label_images(self) -> "Settings":
+        if self.ros.labels_topic and len(self.mapping.classes) > _MOST_LABELS:
+            raise ValueError(f"label images can hold only {_MOST_LABELS} of mapping.classes")
+        return self
+
 
 def read_settings(path: Path) -> dict[str, Any]:
     """Return the checked values that a file gives, under names such as "search.policy"."""
@@ -33,11 +42,15 @@ def read_settings(path: Path) -> dict[str, Any]:
     groups: dict[str, Any] = {
         name: {} if group is None else group for name, group in read_mapping(path).items()
     }
-    return {
-        f"{group}.{name}": path.absolute().parent / it.expanduser() if isinstance(it, Path) else it
+    folder = path.absolute().parent
+    given = {
+        f"{group}.{name}": folder / it.expanduser() if isinstance(it, Path) else it
         for group, values in validate(Settings, groups, path).model_dump(exclude_unset=True).items()
         for name, it in values.items()
     }
+    if model := given.get("detector.model"):
+        given["detector.model"] = anchored(str(model), folder)
+    return given
 
 
 def load_settings(

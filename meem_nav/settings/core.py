@@ -13,6 +13,11 @@ GOAL_CLASSES = ("chair", "couch", "potted plant", "bed", "toilet", "tv")
 CONTROL_PERIOD_S = 0.1
 
 
+def class_name(text: str) -> str:
+    """Return a name as classes are spelled: in lower case, with single spaces."""
+    return " ".join(text.lower().split())
+
+
 class RobotSettings(Group):
     """A differential-drive body: a rectangle centred on its turning axis."""
 
@@ -49,14 +54,14 @@ class MappingSettings(Group):
     step_height_m: float = Field(0.04, ge=0.01, le=0.3)
     """The highest bump to drive over. A centimetre is added per metre of range, for tilt errors."""
     classes: tuple[str, ...] = Field(
-        (*GOAL_CLASSES, "table", "sink", "refrigerator", "shelf"), min_length=1, max_length=255
+        (*GOAL_CLASSES, "table", "sink", "refrigerator", "shelf"), min_length=1
     )
-    """What the values 1, 2, ... of a label image mean. Each is a possible goal."""
+    """What the values 1, 2, ... of a label image mean. A detector brings its own classes."""
 
     @field_validator("classes")
     @classmethod
     def _lower_case(cls, classes: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(" ".join(name.lower().split()) for name in classes)
+        return tuple(map(class_name, classes))
 
 
 class SearchSettings(Group):

@@ -1,5 +1,7 @@
 """Settings of the object detector."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from meem_nav.settings.group import Group
@@ -14,3 +16,14 @@ class DetectorSettings(Group):
     """The width that images are scaled to. Time grows with its square."""
     threads: int = Field(1, ge=1, le=64)
     """How many cores it may use. More than are free make it many times slower."""
+
+
+def is_path(model: str) -> bool:
+    """Return whether a model is written as only a folder can be."""
+    return model.startswith((".", "/", "~"))
+
+
+def anchored(model: str, start: Path) -> str:
+    """Return a model's folder, counted from `start`, or else its name on the hub."""
+    folder = start / Path(model).expanduser()
+    return str(folder) if is_path(model) or folder.is_dir() else model

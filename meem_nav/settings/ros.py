@@ -7,6 +7,8 @@ from pydantic import AfterValidator
 
 from meem_nav.settings.group import Group
 
+LABELS_TOPIC = "meem/labels"
+"""Where the embedded simulator puts its label images, and where they are looked for in a bag."""
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -45,10 +47,12 @@ class RosSettings(Group):
     """16UC1 or 32FC1 images, raw or on a compressedDepth topic."""
     depth_info_topic: Topic = "sensors/camera_0/depth/camera_info"
     """The depth camera's calibration."""
-    labels_topic: Topic = "meem/labels"
-    """mono8 images of indices into mapping.classes plus one, stamped as their picture was."""
-    labels_info_topic: Topic = "sensors/camera_0/color/camera_info"
-    """The calibration of the camera that the labels belong to."""
+    colour_topic: Topic = "sensors/camera_0/color/image"
+    """The detector's images, raw or on a compressed topic."""
+    colour_info_topic: Topic = "sensors/camera_0/color/camera_info"
+    """The colour camera's calibration, which label images share."""
+    labels_topic: Topic | None = None
+    """Label images from a node of yours, in place of the detector, which is then not started."""
     label_names_topic: Topic | None = None
     """With Isaac Sim's segmentation as the labels: the JSON that names its ids."""
     scan_topic: Topic | None = None

@@ -34,7 +34,7 @@ def test_the_graph_has_the_topics_that_the_launch_file_expects():
         "Twist.inputs:topicName": ros.cmd_vel_topic,
     }
     assert {name: VALUES[name] for name in expected} == expected
-    assert ros.labels_info_topic == ros.depth_info_topic
+    assert ros.colour_info_topic == ros.depth_info_topic
     assert (ros.use_sim_time, ros.cmd_vel_type) == (True, "Twist")
 
 

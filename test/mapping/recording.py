@@ -118,8 +118,8 @@ class Robot:
         heads = {role: header(self.stamp_s, role) for role in self._cameras}
         return [
             *(
-                (f"{role}_info", camera_info(heads[role], camera.intrinsics, kinds.shape))
-                for role, camera in self._cameras.items()
+                (info, camera_info(heads[role], self._cameras[role].intrinsics, kinds.shape))
+                for role, info in (("depth", "depth_info"), ("labels", "colour_info"))
             ),
             ("depth", self.encode(heads["depth"], depth_m)),
             ("odometry", odometry(self.stamp_s, self.start.inverse().compose(pose))),
@@ -152,7 +152,7 @@ class Listener:
     def __init__(self, **settings):
         settings = load_settings(None, {f"maps.{name}": path for name, path in settings.items()})
         depth = CameraStream(("depth", "depth_info"), "tf", decode_depth)
-        labels = CameraStream(("labels", "labels_info"), "tf", decode_labels)
+        labels = CameraStream(("labels", "colour_info"), "tf", decode_labels)
         scan = ScanStream("scan", "tf")
         self.builder = MapBuilder(settings, Sensors(depth, labels, scan), load_stored(settings))
         self.surroundings = None
@@ -164,7 +164,7 @@ class Listener:
             "depth": depth.offer,
             "depth_info": depth.calibrate,
             "labels": labels.offer,
-            "labels_info": labels.calibrate,
+            "colour_info": labels.calibrate,
             "scan": scan.offer,
         }
 

@@ -39,7 +39,7 @@ HUSKY = {
         "depth": "sensors/camera_0/depth/image",
         "depth_info": "sensors/camera_0/depth/camera_info",
         "labels": "meem/labels",
-        "labels_info": "sensors/camera_0/color/camera_info",
+        "colour_info": "sensors/camera_0/color/camera_info",
         "scan": "sensors/lidar2d_0/scan",
     }.items()
 }
@@ -128,7 +128,7 @@ def test_the_longest_part_between_resets_is_kept_and_that_is_said(robot, tmp_pat
         ("odometry", "no Odometry topic for odometry: record one"),
         ("depth", "no Image or CompressedImage topic for depth"),
         ("depth_info", "no CameraInfo topic for depth info"),
-        ("labels_info", "no CameraInfo topic for labels info"),
+        ("colour_info", "no CameraInfo topic for colour info"),
         ("tf_static", "no tf or tf_static"),
     ],
 )

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from meem_nav.sensing.geometry import Pose
+from meem_nav.settings.ros import LABELS_TOPIC
 from meem_nav.sim.scenario import build_scenario
 
 PATIENCE_S = 180.0
@@ -64,6 +65,9 @@ class Stack:
             name: DEFAULTS.get(name, {}) | groups.get(name, {}) for name in DEFAULTS | groups
         }
         settings["ros"] = {"namespace": self.namespace} | settings.get("ros", {})
+        if not world:
+            # FakeHusky's label images, so that no detector is loaded.
+            settings["ros"] = {"labels_topic": LABELS_TOPIC} | settings["ros"]
         self.config.write_text(yaml.safe_dump(settings))
         self.scenario = world and build_scenario(str(world), seed, goal)
         self.client = Navigator(settings["ros"]["namespace"], PATIENCE_S)

@@ -24,6 +24,7 @@ from meem_nav.ros.sensor_messages import to_camera_info, to_image, to_odometry, 
 from meem_nav.ros.visitor import visit
 from meem_nav.sensing.geometry import STILL, Pose, Velocity
 from meem_nav.settings import Settings
+from meem_nav.settings.ros import LABELS_TOPIC
 from meem_nav.sim.scenario import Scenario
 from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import World
@@ -83,8 +84,8 @@ class FakeHusky:
                 ("camera_link", TFMessage, "tf", 10),
                 ("depth", Image, ros.depth_topic, options.get("depth_qos", 10)),
                 ("info", CameraInfo, ros.depth_info_topic, 10),
-                ("labels", Image, ros.labels_topic, 10),
-                ("labels_info", CameraInfo, ros.labels_info_topic, 10),
+                ("labels", Image, LABELS_TOPIC, 10),
+                ("colour_info", CameraInfo, ros.colour_info_topic, 10),
                 ("joystick", TwistStamped, "joy_teleop/cmd_vel", 10),
                 *((lock, Bool, lock, BEST_EFFORT) for lock in LOCKS),
                 *([("clock", Clock, "/clock", 10)] if simulated else []),
@@ -164,7 +165,7 @@ class FakeHusky:
             depth = replace(depth, image=np.full_like(depth.image, np.nan))
         info = to_camera_info(header(self.info_off_s), depth.intrinsics, depth.image)
         self._send("info", info)
-        self._send("labels_info", info)
+        self._send("colour_info", info)
         if self.depth_pattern[self._steps // 2 % len(self.depth_pattern)]:
             self._send("depth", to_image(header(self.depth_off_s), depth.image))
         self._labelling = self._labelling or to_image(header(), labels.image)

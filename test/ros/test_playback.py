@@ -93,7 +93,7 @@ class Playback:
             (node.create_publisher(Image, image, 1), node.create_publisher(CameraInfo, info, 1))
             for image, info in (
                 (ros.depth_topic, ros.depth_info_topic),
-                (ros.labels_topic, ros.labels_info_topic),
+                (ros.labels_topic, ros.colour_info_topic),
             )
         ]
         mount = to_transform(Header(frame_id="base_link"), "camera", base_from_camera)
@@ -180,6 +180,7 @@ def replay(room, weights):
 
         def run(goal, policy):
             ros = {"use_sim_time": True, "namespace": f"test_{uuid.uuid4().hex[:8]}"}
+            ros["labels_topic"] = "meem/labels"
             settings = Settings(search={"policy": policy, "weights": weights}, ros=ros)
             simulator = Simulator(build_scenario(str(room), 1, "chair"), settings)
             recording, sub_goals, outcome = record(settings, simulator, goal)

@@ -67,6 +67,7 @@ def test_only_a_two_wheel_drive_a300_turns_about_an_axle(load, robot, control, l
         (A300, "type: a300.amp_sensor_arch", 1.15),
         (A300, "type: amp_sensor_arch, model: amp_sensor_arch", 1.15),
         (A200, "type: a200.sensor_arch, model: sensor_arch_510", 0.92),
+        (A200, "type: a200.sensor_arch, model: sensor_arch_300", 0.8),
         (A200, "type: sensor_arch", 0.92),
         (A300, "type: a300.observer_arch, enabled: false", 0.8),
         (A300, "type: a300.wireless_charger", 0.8),
@@ -80,7 +81,7 @@ def test_an_arch_raises_the_robot(load, robot, attachment, height_m):
 @pytest.mark.parametrize(
     ("robot", "attachments", "arch"),
     [
-        (A200, "{type: a200.sensor_arch, model: sensor_arch_300}", "sensor_arch_300"),
+        (A200, "{type: a200.sensor_arch, model: sensor_arch_700}", "sensor_arch_700"),
         (A300, "{type: a300.amp_sensor_arch}, {type: a300.observer_arch}", "a300.observer_arch"),
         (A300, "{type: a200.sensor_arch}", "a200.sensor_arch"),
     ],
@@ -133,9 +134,10 @@ platform:
 def test_the_first_camera_with_depth_is_used_under_its_number(load, camera, stream):
     unusable = "{model: flir_blackfly}, {model: intel_realsense, launch_enabled: false}"
     ros = load(A200 + f"sensors: {{camera: [{unusable}, {camera}]}}").settings.ros
-    assert (ros.depth_topic, ros.depth_info_topic, ros.labels_info_topic) == (
+    assert (ros.depth_topic, ros.depth_info_topic, ros.colour_topic, ros.colour_info_topic) == (
         f"sensors/camera_2/{stream}/image",
         f"sensors/camera_2/{stream}/camera_info",
+        "sensors/camera_2/color/image",
         "sensors/camera_2/color/camera_info",
     )
 

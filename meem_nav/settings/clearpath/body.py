@@ -31,6 +31,8 @@ _CONTROLLER_LIMITS = {
 _A300_WHEELBASE_M = 0.512
 # Floor to top, with about 5 cm to spare, by robot, type and model of arch.
 _ARCH_HEIGHTS_M = {
+    # About 0.66 m, so the default height covers it.
+    ("a200", "sensor_arch", "sensor_arch_300"): RobotSettings().height_m,
     ("a200", "sensor_arch", "sensor_arch_510"): 0.92,
     # Clearpath's parser and its URDF default to different models, so this is the taller.
     ("a200", "sensor_arch", ""): 0.92,

@@ -1,4 +1,4 @@
-"""The depth camera's and the scanner's topics, from the sensors section."""
+"""The camera's and the scanner's topics, from the sensors section."""
 
 from typing import Any, NamedTuple
 
@@ -65,7 +65,8 @@ class Sensors(Section):
                 folder, stream = f"sensors/camera_{index}", _CAMERAS[camera.model].stream
                 values["ros.depth_topic"] = f"{folder}/{stream}/image"
                 values["ros.depth_info_topic"] = f"{folder}/{stream}/camera_info"
-                values["ros.labels_info_topic"] = f"{folder}/color/camera_info"
+                values["ros.colour_topic"] = f"{folder}/color/image"
+                values["ros.colour_info_topic"] = f"{folder}/color/camera_info"
                 break
         for index, lidar in enumerate(self.lidar2d):
             if lidar.launch_enabled:
