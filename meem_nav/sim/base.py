@@ -35,7 +35,7 @@ class Base:
     def __init__(self, world: World, start: Pose, robot: RobotSettings, flaws: BaseFlaws) -> None:
         self._world, self._robot, self._flaws = world, robot, flaws
         self._sent: deque[tuple[float, Velocity]] = deque()
-        self._command = STILL
+        self._command = self._driven = STILL
         self._touched_at: Pose | None = None
         self.time_s = 0.0
         self.pose = start
@@ -60,25 +60,37 @@ class Base:
             value if abs(value) >= band else 0.0
             for value, band in zip(self._command, flaws.dead_band, strict=True)
         )
-        speed = _towards(self.velocity[0], speed, robot.acceleration_mps2 * step_s)
+        speed = _towards(self._driven[0], speed, robot.acceleration_mps2 * step_s)
         turn *= 1 - flaws.turn_rate_error
-        turn = _towards(self.velocity[1], turn, robot.turn_acceleration_radps2 * step_s)
-        self.velocity = Velocity(speed, turn)
+        turn = _towards(self._driven[1], turn, robot.turn_acceleration_radps2 * step_s)
+        self._driven = Velocity(speed, turn)
+        self._move(step_s)
+
+    def _move(self, step_s: float) -> None:
+        """Follow `_driven`, the command as it reaches the wheels."""
+        robot, flaws = self._robot, self._flaws
+        self.velocity = speed, turn = self._driven
         if self.velocity == STILL:
             return
         pose = self.pose.advanced(self.velocity, step_s)
         if flaws.slip_m_per_rad:
             pose = pose.compose(Pose(y=-flaws.slip_m_per_rad * turn * step_s))
         size = robot.length_m, robot.width_m, robot.height_m
-        touching = touches(self._world.grid, self._world.cell_m, *pose, *size)
-        if touching:
-            # One steady push is one collision.
-            again = self._touched_at and self._touched_at.distance_to(self.pose) < _SAME_CONTACT_M
-            self.collisions, self._touched_at = self.collisions + (not again), self.pose
-            self.velocity = STILL
+        if touches(self._world.grid, self._world.cell_m, *pose, *size):
+            self._count_contact()
+            self.velocity = self._driven = STILL
             return
         self.pose = pose
         self.travelled_m += abs(speed) * step_s
+        self._reckon(step_s)
+
+    def _count_contact(self) -> None:
+        # One steady push is one collision.
+        again = self._touched_at and self._touched_at.distance_to(self.pose) < _SAME_CONTACT_M
+        self.collisions, self._touched_at = self.collisions + (not again), self.pose
+
+    def _reckon(self, step_s: float) -> None:
+        (speed, turn), flaws = self.velocity, self._flaws
         measured = Velocity(speed * (1 + flaws.distance_error), turn * (1 + flaws.yaw_error))
         self.odometry = self.odometry.advanced(measured, step_s)
 

@@ -1,7 +1,7 @@
 """A depth and label camera that casts rays through the world's boxes, with no graphics driver."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -32,6 +32,7 @@ class CameraModel:
     """Downwards."""
     min_range_m: float = 0.3
     max_range_m: float = 6.0
+    left_m: float = 0.0
 
     @classmethod
     def mounted(cls, forward_m: float, height_m: float, tilt_deg: float) -> "CameraModel":
@@ -43,25 +44,37 @@ class CameraModel:
             )
         return cls(forward_m=forward_m, height_m=height_m, tilt_deg=tilt_deg)
 
+    @property
+    def colour_lens(self) -> "CameraModel":
+        """A D435's colour camera, beside this depth camera."""
+        lens = replace(self, width=640, height=360, across_deg=69.0, down_deg=42.0)
+        return replace(lens, left_m=self.left_m + 0.015, max_range_m=100.0)
+
+    @property
+    def intrinsics(self) -> Intrinsics:
+        """The pinhole model."""
+        return Intrinsics.from_view(self.width, self.height, self.across_deg, self.down_deg)
+
+    @property
+    def floor_from_camera(self) -> Array:
+        """From the optical frame to the point on the floor under the robot's centre."""
+        cos, sin = math.cos(math.radians(self.tilt_deg)), math.sin(math.radians(self.tilt_deg))
+        return np.array(
+            [
+                [0, -sin, cos, self.forward_m],
+                [-1, 0, 0, self.left_m],
+                [0, -cos, -sin, self.height_m],
+                [0, 0, 0, 1],
+            ]
+        )
+
 
 class Camera:
     """Walks the grid once per bearing; each pixel then meets only its bearing's few boxes."""
 
     def __init__(self, model: CameraModel, random: np.random.Generator) -> None:
         self.model, self.width, self.height = model, model.width, model.height
-        self.intrinsics = Intrinsics.from_view(
-            model.width, model.height, model.across_deg, model.down_deg
-        )
-        cos, sin = math.cos(math.radians(model.tilt_deg)), math.sin(math.radians(model.tilt_deg))
-        self.floor_from_camera = np.array(
-            [
-                [0, -sin, cos, model.forward_m],
-                [-1, 0, 0, 0],
-                [0, -cos, -sin, model.height_m],
-                [0, 0, 0, 1],
-            ]
-        )
-        """From the optical frame to the point on the floor under the robot's centre."""
+        self.intrinsics, self.floor_from_camera = model.intrinsics, model.floor_from_camera
         fx, fy, cx, cy = self.intrinsics
         rows, columns = np.indices((model.height, model.width)).reshape(2, -1)
         optical = np.stack([(columns - cx) / fx, (rows - cy) / fy, np.ones(rows.size)])
@@ -81,13 +94,22 @@ class Camera:
         self, world: World, robot: Pose, holes: float = 0.0, strays: float = 0.0
     ) -> tuple[Array, Array]:
         """Return noisy depth in metres (0 for no reading) and the world's kind at each pixel."""
-        model, size = self.model, self._slopes.size
-        eye = robot.compose(Pose(model.forward_m))
+        true_m, kinds = self.cast(world, robot)
+        return self.measure(true_m, holes, strays), kinds
+
+    def cast(self, world: World, robot: Pose) -> tuple[Array, Array]:
+        """Return the true depth and the world's kind at each pixel."""
+        model, shape = self.model, (self.height, self.width)
+        eye = robot.compose(Pose(model.forward_m, model.left_m))
         spans = _walk(
             world.grid, world.cell_m, eye.x, eye.y, eye.yaw + self._bearings, self._reach_m
         )
         range_m, kinds = _meet(spans, self._bearing_of, self._slopes, model.height_m)
-        depth = (range_m * self._depth_per_m).astype(np.float32)
+        return (range_m * self._depth_per_m).reshape(shape), kinds.reshape(shape)
+
+    def measure(self, true_m: Array, holes: float = 0.0, strays: float = 0.0) -> Array:
+        """Return what the camera reads for a true, finite depth image."""
+        model, size, depth = self.model, true_m.size, true_m.astype(np.float32).ravel()
         first, second, third = self._random.integers(3 * size, size=3)
         depth += NOISE_PER_M2 * depth * depth * self._normal[first : first + size]
         if holes or strays:
@@ -96,7 +118,7 @@ class Camera:
             depth[stray] = model.max_range_m * self._uniform[third : third + size][stray]
             depth *= chance < 1 - holes
         depth *= (depth >= model.min_range_m) & (depth <= model.max_range_m)
-        return depth.reshape(self.height, self.width), kinds.reshape(self.height, self.width)
+        return depth.reshape(true_m.shape)
 
 
 @njit(cache=True)

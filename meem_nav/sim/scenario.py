@@ -2,9 +2,11 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from meem_nav.errors import InputError
@@ -15,10 +17,15 @@ from meem_nav.sim.buildings import generate_hall, generate_home, generate_office
 from meem_nav.sim.hazards import add_hazards
 from meem_nav.sim.world import Thing, World
 
+if TYPE_CHECKING:
+    from meem_nav.sim.mjcf.scene import Scene
+
 GENERATORS = {"home": generate_home, "office": generate_office, "hall": generate_hall}
+PICTURED_GENERATORS = {"home3d": generate_home, "office3d": generate_office}
 PASSAGE_CLEARANCE_M, START_CLEARANCE_M = 0.45, 0.65
 MIN_TRAVEL_M, MAX_TRAVEL_M = 2.0, 30.0
 REACH_M = 1.0
+_ALL_GENERATORS = GENERATORS | PICTURED_GENERATORS
 _AREA_PER_GOAL_M2 = 150.0
 _BLIND_DISC_M = 1.15
 _HUSKY = RobotSettings()
@@ -32,6 +39,8 @@ class Scenario:
     world: World
     start: Pose
     goal: str | Pose | None = None
+    scene: "Scene | None" = None
+    """What MuJoCo simulates, of which `world` is then the plan."""
 
     def reached_object(self, pose: Pose, label: str, robot: RobotSettings = _HUSKY) -> bool:
         """Whether the footprint is within a metre of such an object, with no wall between."""
@@ -46,25 +55,74 @@ class Scenario:
         return False
 
 
+def has_pictures(world: str) -> bool:
+    """Whether a world is simulated in MuJoCo, and so has colour images for a detector."""
+    return world in PICTURED_GENERATORS or world.lower().endswith(".xml")
+
+
 def build_scenario(
     world: str, seed: int, goal: str | None = "chair", hazards: bool = False
 ) -> Scenario:
     """Return a search for a class, or with None a drive to a pose, in a map or a named building.
 
     A map gets one object of the class for every 150 square metres. So does a generated building
-    whose own furniture has none.
+    whose own furniture has none. An MJCF file is taken as it is.
     """
+    if hazards and has_pictures(world):
+        raise InputError(f"{world}: hazards cannot be added to a MuJoCo world")
+    # MuJoCo is an extra, so it is imported only for a world that needs it.
+    if world in PICTURED_GENERATORS:
+        from meem_nav.sim.mjcf.building import model_building
+
+        plan = _draw_scenario(world, seed, goal, hazards).world
+        return scenario_in(model_building(world, plan, seed), seed, goal)
+    if has_pictures(world):
+        from meem_nav.sim.mjcf.scene import Scene
+
+        return scenario_in(Scene.load(world), seed, goal)
+    return _draw_scenario(world, seed, goal, hazards)
+
+
+def scenario_in(scene: "Scene", seed: int, goal: str | None = "chair") -> Scenario:
+    """Return a start in a scene. If the class is absent, it is anywhere in the main area."""
+    world, random = scene.world, _seeded(seed)
+    if goal and goal not in world.labels:
+        clearance_m = world.clearance_m()
+        starts = main_area(clearance_m) & _is_roomy(clearance_m, world.cell_m)
+        if starts.any():
+            return Scenario(world, world.random_poses(starts, 1, random)[0], goal, scene)
+    elif scenario := choose_start(world, goal, random):
+        return replace(scenario, scene=scene)
+    raise _no_start(scene.name)
+
+
+def main_area(clearance_m: Array) -> Array:
+    """Return the largest connected set of cells that a Husky's centre can pass."""
+    passable = clearance_m >= PASSAGE_CLEARANCE_M
+    _, areas = cv2.connectedComponents(passable.view(np.uint8), connectivity=4)
+    return np.asarray(passable & (areas == np.bincount(areas[passable], minlength=1).argmax()))
+
+
+def _seeded(seed: int) -> np.random.Generator:
     if seed < 0:
         raise InputError(f"the seed is {seed}: it must be 0 or more")
-    random = np.random.default_rng(seed)
+    return np.random.default_rng(seed)
+
+
+def _draw_scenario(world: str, seed: int, goal: str | None, hazards: bool) -> Scenario:
+    random, generate = _seeded(seed), _ALL_GENERATORS.get(world)
     for _ in range(_ATTEMPTS):
-        built = GENERATORS[world](random) if world in GENERATORS else _load(world).copy()
+        built = generate(random) if generate else _load(world).copy()
         if goal and goal not in built.labels:
             scatter(built, goal, random)
         added = add_hazards(built, random) if hazards else []
         if scenario := choose_start(built, goal, random, added):
             return scenario
-    raise InputError(
+    raise _no_start(world)
+
+
+def _no_start(world: str) -> InputError:
+    return InputError(
         f"{world}: no start with {START_CLEARANCE_M} m of room and a goal "
         f"{MIN_TRAVEL_M:.0f} to {MAX_TRAVEL_M:.0f} m from it"
     )
@@ -75,8 +133,7 @@ def choose_start(
 ) -> Scenario | None:
     """Return a random start that is connected to a goal, with no hazard in its blind disc."""
     clearance_m = world.clearance_m()
-    # A cell's corner is nearer than `clearance_m` takes it to be.
-    roomy = clearance_m >= START_CLEARANCE_M + 0.21 * world.cell_m
+    roomy = _is_roomy(clearance_m, world.cell_m)
     if not roomy.any():
         return None
     target = goal or world.random_poses(roomy, 1, random)[0]
@@ -88,6 +145,11 @@ def choose_start(
     if not starts.any():
         return None
     return Scenario(world, world.random_poses(starts, 1, random)[0], target)
+
+
+def _is_roomy(clearance_m: Array, cell_m: float) -> Array:
+    # A cell's corner is nearer than `clearance_m` takes it to be.
+    return clearance_m >= START_CLEARANCE_M + 0.21 * cell_m
 
 
 def goal_cells(world: World, goal: str | Pose) -> Array:
@@ -106,7 +168,7 @@ def goal_cells(world: World, goal: str | Pose) -> Array:
 def _load(world: str) -> World:
     path = Path(world).expanduser()
     if not path.exists():
-        raise InputError(f"{world}: no such map file, and not one of {', '.join(GENERATORS)}")
+        raise InputError(f"{world}: no such map file, and not one of {', '.join(_ALL_GENERATORS)}")
     return _cached(path, path.stat().st_mtime_ns)
 
 

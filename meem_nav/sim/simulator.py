@@ -33,12 +33,19 @@ class Simulator:
         if self.flaws.people:
             self._world, random = scenario.world.copy(), np.random.default_rng([seed, 1])
             self.crowd = Crowd(self._world, scenario.start, self.robot.corner_radius_m, random)
-        self.base = Base(self._world, scenario.start, settings.robot, self.flaws.base)
+        self.base = self._build_base()
         self.camera = Camera(camera or CameraModel(), np.random.default_rng(seed))
-        self.base_from_camera: Array = self.camera.floor_from_camera.copy()
-        self.base_from_camera[2, 3] -= settings.robot.base_height_m
+        self.base_from_camera = self._base_from(self.camera.model)
         self.map_from_odom = Pose()
-        self._classes = settings.mapping.classes
+        classes = settings.mapping.classes
+        indices = [classes.index(name) + 1 if name in classes else 0 for name in self._world.labels]
+        self._label_of_kind = np.array([0, *indices], np.uint8)
+
+    def _build_base(self) -> Base:
+        return Base(self._world, self.scenario.start, self.robot, self.flaws.base)
+
+    def _base_from(self, lens: CameraModel) -> Array:
+        return Pose().matrix(-self.robot.base_height_m) @ lens.floor_from_camera
 
     @property
     def time_s(self) -> float:
@@ -78,11 +85,42 @@ class Simulator:
 
     def observe(self) -> tuple[Frame, Frame]:
         """Return the depth and label frames, placed where the robot believes its camera is."""
-        world, flaws = self._world, self.flaws
-        depth, kinds = self.camera.capture(world, self.pose, flaws.holes, flaws.strays)
-        indices = [
-            self._classes.index(name) + 1 if name in self._classes else 0 for name in world.labels
-        ]
-        labels = np.array([0, *indices], np.uint8).take(kinds)
-        placement = self.camera.intrinsics, self.state.pose.matrix() @ self.camera.floor_from_camera
-        return Frame(self.time_s, depth, *placement), Frame(self.time_s, labels, *placement)
+        true_m, kinds = self._cast()
+        return self._as_depth(true_m), self._as_labels(kinds)
+
+    def depth(self) -> Frame:
+        """Return the depth frame alone."""
+        return self._as_depth(self._cast()[0])
+
+    def labels(self) -> Frame:
+        """Return the frame of true labels alone."""
+        return self._as_labels(self._cast()[1])
+
+    def _cast(self) -> tuple[Array, Array]:
+        return self.camera.cast(self._world, self.pose)
+
+    def _as_depth(self, true_m: Array) -> Frame:
+        depth = self.camera.measure(true_m, self.flaws.holes, self.flaws.strays)
+        return self._frame(depth, self.camera.model)
+
+    def _as_labels(self, kinds: Array) -> Frame:
+        return self._frame(self._label_of_kind.take(kinds), self.camera.model)
+
+    def _frame(self, image: Array, lens: CameraModel) -> Frame:
+        map_from_camera = self.state.pose.matrix() @ lens.floor_from_camera
+        return Frame(self.time_s, image, lens.intrinsics, map_from_camera)
+
+
+def make_simulator(
+    scenario: Scenario,
+    settings: Settings,
+    seed: int = 0,
+    camera: CameraModel | None = None,
+    flaws: Flaws | None = None,
+) -> Simulator:
+    """Return MuJoCo for a scenario that has a scene, and otherwise the simulator of boxes."""
+    if scenario.scene is None:
+        return Simulator(scenario, settings, seed, camera, flaws)
+    from meem_nav.sim.mjcf.simulator import MujocoSimulator
+
+    return MujocoSimulator(scenario, settings, seed, camera, flaws)
