@@ -21,6 +21,7 @@ setup(
         ("share/meem_nav/config", glob("config/*")),
     ],
     install_requires=[
+        "huggingface_hub>=1.0",
         "joblib>=1.3",
         "numba>=0.59",
         "numpy>=1.26",

@@ -36,7 +36,7 @@ detector:
   # A Hugging Face object detector: its name on the hub, or its folder.
   # A relative path starts at this file.
   model: facebook/detr-resnet-50
-  # The width that images are scaled to. Time grows with its square.
+  # The width that images are scaled to, unless the model has a fixed size.
   width_px: 640
   # How many cores it may use. More than are free make it many times slower.
   threads: 1

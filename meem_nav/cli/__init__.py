@@ -8,6 +8,7 @@ from meem_nav.cli.bench import bench
 from meem_nav.cli.demo import demo
 from meem_nav.cli.doctor import doctor
 from meem_nav.cli.evaluate import evaluate
+from meem_nav.cli.fetch import fetch
 from meem_nav.cli.go import go
 from meem_nav.cli.replay import replay
 from meem_nav.cli.save import save
@@ -20,6 +21,7 @@ app.command()(demo)
 app.command()(up)
 app.command()(go)
 app.command()(doctor)
+app.command()(fetch)
 app.command()(save)
 app.command()(replay)
 app.command()(train)

@@ -14,6 +14,7 @@ def doctor(
     config: options.Config = None,
     robot_yaml: options.RobotYaml = None,
     namespace: options.Namespace = None,
+    detector: options.Detector = None,
     weights: options.Weights = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the topics.")] = 5.0,
     seconds: Annotated[float, typer.Option(min=1, help="Seconds to listen to them.")] = 5.0,
@@ -22,9 +23,8 @@ def doctor(
     """Check a robot's topics, clocks and camera, without moving it. Exits 1 on a problem."""
     from meem_nav.settings.clearpath import load_robot
 
-    robot = load_robot(
-        config, options.overrides(namespace, {"search.weights": weights}), robot_yaml
-    )
+    given = options.overrides(namespace, {"search.weights": weights})
+    robot = load_robot(config, given | options.detecting(detector), robot_yaml)
     require_ros()
     from meem_nav.ros.doctor.examination import examine
 

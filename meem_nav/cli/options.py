@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
+Detector = Annotated[
+    str | None, typer.Option(help="A Hugging Face object detector: its name, or its folder.")
+]
 Namespace = Annotated[str | None, typer.Option(help="The robot's namespace; / for none.")]
 RobotYaml = Annotated[
     Path | None,
@@ -20,3 +23,12 @@ def overrides(namespace: str | None, files: dict[str, Path | None]) -> dict[str,
     """Return the settings that were given as options. `files` maps settings to paths."""
     given: dict[str, object] = {name: path.absolute() for name, path in files.items() if path}
     return given if namespace is None else given | {"ros.namespace": namespace}
+
+
+def detecting(model: str | None) -> dict[str, object]:
+    """Return the settings that `--detector` gives: its boxes take the place of label images."""
+    from meem_nav.settings.detector import anchored
+
+    if model is None:
+        return {}
+    return {"detector.model": model and anchored(model, Path.cwd()), "ros.labels_topic": None}

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from meem_nav.cli import options
 from meem_nav.errors import InputError
 
 _OUT = Path("out/replay")
@@ -15,7 +16,8 @@ _OUT = Path("out/replay")
 def replay(
     bag: Annotated[Path, typer.Argument(help="A ROS 2 bag: its folder, or an mcap or db3 file.")],
     out: Annotated[Path, typer.Option(help="The folder for map.yaml and map.png.")] = _OUT,
-    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    config: options.Config = None,
+    detector: options.Detector = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a map that is not from this bag.")
     ] = False,
@@ -29,8 +31,8 @@ def replay(
     from meem_nav.mapping.saving import save_map
     from meem_nav.settings import load_settings
 
-    settings, picture = load_settings(config), out / "map.png"
-    result = replay_bag(bag, settings)
+    settings, picture = load_settings(config, options.detecting(detector)), out / "map.png"
+    result = replay_bag(bag, settings, redetect=detector is not None)
     saved = save_map(out / "map.yaml", result.export, overwrite)
     draw_map(result.export, result.track).save(picture)
     topics = {role: topic for role, topic in result.topics._asdict().items() if topic}

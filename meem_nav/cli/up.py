@@ -24,7 +24,8 @@ def up(
         bool, typer.Option("--isaac", help="Use Isaac Sim's topics; with --sim, imitate them.")
     ] = False,
     world: Annotated[
-        str | None, typer.Option(help="home, office, hall or a map YAML file. Implies --sim.")
+        str | None,
+        typer.Option(help="home, office, hall, home3d, a map or an MJCF file. Implies --sim."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the simulated world.")] = 0,
     goal: Annotated[
@@ -33,6 +34,7 @@ def up(
     config: options.Config = None,
     robot_yaml: options.RobotYaml = None,
     namespace: options.Namespace = None,
+    detector: options.Detector = None,
     weights: options.Weights = None,
     stored: Annotated[Path | None, typer.Option("--map", help="A map to start from.")] = None,
     keep_out: Annotated[Path | None, typer.Option(help="A mask of places to avoid.")] = None,
@@ -41,7 +43,7 @@ def up(
     ] = False,
 ) -> None:
     """Start the ROS nodes, for a robot or with the simulator. Nothing moves until a goal comes."""
-    from meem_nav.mission.goals import parse_class
+    from meem_nav.perception.models import with_detector_classes
     from meem_nav.ros.isolation import SIMULATED, refuse_beside_robot
     from meem_nav.ros.processes import World, process_table
     from meem_nav.settings import ISAAC, load_settings, read_settings
@@ -49,27 +51,30 @@ def up(
     from meem_nav.settings.ros import LABELS_TOPIC
 
     files = {"search.weights": weights, "maps.load": stored, "maps.keep_out": keep_out}
-    given, sim = options.overrides(namespace, files), sim or world is not None
+    given = options.overrides(namespace, files) | options.detecting(detector)
+    sim, world = sim or world is not None, world or "home"
     if sim or isaac:
         if robot_yaml:
             raise InputError("--robot-yaml describes a real robot: leave it out to simulate")
         platform = (read_settings(ISAAC) if isaac else {}) | (SIMULATED if sim else {})
         settings = load_settings(config, given, platform)
-        if sim and not settings.ros.labels_topic:
-            settings = load_settings(config, given | {"ros.labels_topic": LABELS_TOPIC}, platform)
+        if sim and not settings.ros.labels_topic and (isaac or not _has_pictures(world)):
+            if detector is not None:
+                raise InputError("--detector needs pictures: use --world home3d, without --isaac")
+            labels = platform.get("ros.labels_topic", LABELS_TOPIC)
+            settings = load_settings(config, given | {"ros.labels_topic": labels}, platform)
     else:
         settings, _, lack = load_robot(config, given, robot_yaml)
         if lack:
             raise InputError(lack)
-    simulated = None
+    _check_files(settings)
+    simulated, own_classes = None, settings.mapping.classes
+    if not settings.ros.labels_topic:
+        settings = with_detector_classes(settings)
     if sim:
-        simulated = World(
-            world or "home",
-            seed,
-            parse_class(goal, settings.mapping.classes),
-            "isaac" if isaac else "clearpath",
-        )
-    _check_files(settings, simulated)
+        label = _world_class(goal, own_classes, settings.mapping.classes)
+        simulated = World(world, seed, label, "isaac" if isaac else "clearpath")
+        _check_world(settings, simulated)
     require_ros()
     if sim:
         refuse_beside_robot(settings)
@@ -80,14 +85,32 @@ def up(
         _supervise(table)
 
 
-def _check_files(settings: "Settings", world: "World | None") -> None:
-    """Fail here in one line, rather than in a node that is restarted."""
-    if world is not None:
-        from meem_nav.sim.scenario import build_scenario
+def _has_pictures(world: str) -> bool:
+    from meem_nav.sim.scenario import has_pictures
 
-        if settings.ros.use_sim_time and world.profile != "isaac":
-            raise InputError("the embedded simulator runs in real time: unset ros.use_sim_time")
-        build_scenario(world.name, world.seed, world.goal)
+    return has_pictures(world)
+
+
+def _world_class(goal: str, own: tuple[str, ...], detected: tuple[str, ...]) -> str:
+    """A simulated world keeps its own names, whatever the detector calls the same things."""
+    from meem_nav.mission.goals import parse_class
+
+    try:
+        return parse_class(goal, own)
+    except InputError:
+        return parse_class(goal, detected)
+
+
+def _check_world(settings: "Settings", world: "World") -> None:
+    from meem_nav.sim.scenario import build_scenario
+
+    if settings.ros.use_sim_time and world.profile != "isaac":
+        raise InputError("the embedded simulator runs in real time: unset ros.use_sim_time")
+    build_scenario(world.name, world.seed, world.goal)
+
+
+def _check_files(settings: "Settings") -> None:
+    """Fail here in one line, rather than in a node that is restarted."""
     if settings.maps.load or settings.maps.keep_out:
         from meem_nav.mapping.stored import check_map_files
 

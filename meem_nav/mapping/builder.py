@@ -13,7 +13,7 @@ from meem_nav.mapping.stored import StoredMaps
 from meem_nav.messages import Surroundings
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sensing.localiser import Localiser
-from meem_nav.sensing.streams import CameraStream, ScanStream
+from meem_nav.sensing.streams import CameraStream, DetectionStream, ScanStream
 from meem_nav.sensing.transforms import Sample
 from meem_nav.settings import Settings
 
@@ -24,7 +24,7 @@ class Sensors(NamedTuple):
     """What is mapped."""
 
     depth: CameraStream
-    labels: CameraStream
+    labels: CameraStream | DetectionStream
     scan: ScanStream
 
 

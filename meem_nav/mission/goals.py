@@ -1,13 +1,18 @@
 """Turning what a user asks for into tasks."""
 
+import difflib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meem_nav.errors import InputError
 from meem_nav.messages import Task, goal_of
+from meem_nav.mission.words import readings, vocabulary
 from meem_nav.sensing.geometry import Pose
-from meem_nav.yaml_files import suggestion
+from meem_nav.settings.core import GOAL_CLASSES, class_name
+
+_MOST_LISTED = 12
+_LEAST_LIKENESS = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,19 +40,31 @@ class Goal:
 
 
 def parse_class(text: str, classes: Sequence[str]) -> str:
-    """Return the one class that `text` names, whatever its case and spacing."""
-    name = " ".join(text.lower().split())
-    for spelling in (name, name.replace("_", " ")):
-        if spelling in classes:
-            return spelling
-    known = f"the classes are {', '.join(classes)}"
+    """Return the one class that `text` names, or is an everyday word for."""
+    name, words = class_name(text), vocabulary(classes)
+    if name in classes:
+        return name
+    spellings = readings(name)
+    if label := next((words[word] for word in spellings if word in words), None):
+        return label
+    known = _summary(classes)
     if not name:
         raise InputError(f"the goal is empty; {known}")
     if "," in name or "order=" in name:
         raise InputError(f"{name!r:.60}: several goals at once are not supported; name one class")
     if name.startswith("image:") or name == "explore":
         raise InputError(f"{name!r:.60}: only an object class or a pose can be a goal; {known}")
-    raise InputError(f"unknown goal class {name!r:.60}{suggestion(name, list(classes))}; {known}")
+    bare = min(spellings, key=len)
+    close = difflib.get_close_matches(bare, words, n=1, cutoff=_LEAST_LIKENESS)
+    hint = f" (did you mean '{words[close[0]]}'?)" if close else ""
+    raise InputError(f"unknown goal class {name!r:.60}{hint}; {known}")
+
+
+def _summary(classes: Sequence[str]) -> str:
+    if len(classes) <= _MOST_LISTED:
+        return f"the classes are {', '.join(classes)}"
+    examples = ", ".join(sorted(classes, key=lambda name: name not in GOAL_CLASSES)[:4])
+    return f"there are {len(classes)}, such as {examples}; `meem-nav fetch` lists a detector's"
 
 
 def object_goal(goal_id: str, text: str, classes: Sequence[str], hint: Pose | None = None) -> Goal:

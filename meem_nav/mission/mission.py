@@ -15,7 +15,9 @@ from meem_nav.settings import Settings
 STUCK_S = 10.0
 """How long the base may ignore commands."""
 LABEL_TIMEOUT_S = 10.0
-"""How long a search may go without a label image; a detector on a CPU is slow."""
+"""How long a search may go without labels; a detector on a CPU is slow."""
+LOAD_TIMEOUT_S = 120.0
+"""How long into a goal a detector that is loading is waited for."""
 _REWOUND_S = 0.2
 """A clock that goes back by more than this was restarted, not just corrected."""
 _NEW_MAP_WAIT_S = 0.8
@@ -60,6 +62,7 @@ class Mission:
         self._standstill = _Standstill()
         self._last_s: float | None = None
         self._labels_at_s = 0.0
+        self._detector_is_loading, self._detector_problem = False, ""
 
     @property
     def index(self) -> int:
@@ -94,8 +97,12 @@ class Mission:
             self.outcome = Outcome(self.goal.id, reason, detail, targets, tuple(self._missed))
 
     def hear_labels(self) -> None:
-        """Note that a label image has just been mapped."""
+        """Note that labels have just been mapped."""
         self._labels_at_s = self.elapsed_s
+
+    def hear_detector(self, loading: bool, problem: str) -> None:
+        """Take the detector's state, which holds for later goals too."""
+        self._detector_is_loading, self._detector_problem = loading, problem
 
     def follow(
         self, objects: Sequence[MapObject], sub_goal: SubGoal | None, proposal: Proposal | None
@@ -141,14 +148,15 @@ class Mission:
         if verdict is None or not self.goal.owns(verdict.task_id):
             verdict = Verdict(task.id)
         self._standstill.add(duration_s, pose, commanded=not verdict.velocity.is_still)
+        if task.label and self._detector_is_loading and self.elapsed_s < LOAD_TIMEOUT_S:
+            self._labels_at_s, self._standstill = self.elapsed_s, _Standstill()
 
         if verdict.reason is not None:
             self.end(verdict.reason, verdict.detail)
         elif task.label and self.elapsed_s - self._labels_at_s > LABEL_TIMEOUT_S:
-            self.end(
-                Reason.NO_LABELS,
-                f"no label image for {LABEL_TIMEOUT_S:g} s, so no {task.label} can be recognised",
-            )
+            what = f"no labels for {LABEL_TIMEOUT_S:g} s, so no {task.label} can be recognised"
+            why = self._detector_problem or verdict.detail
+            self.end(Reason.NO_LABELS, f"{what}: {why}" if why else what)
         elif self._standstill.commanded_s > STUCK_S:
             self.end(
                 Reason.NO_PROGRESS,

@@ -8,7 +8,7 @@ from meem_nav.settings import Settings
 from meem_nav.settings.core import class_name
 from meem_nav.settings.detector import is_path
 
-_CONFIG = "config.json"
+CONFIG = "config.json"
 _PROCESSORS = ("preprocessor_config.json", "processor_config.json")
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _FILLERS = ("n/a", "")
@@ -29,14 +29,12 @@ _UNLABELLED_IN_COCO = {
 
 def with_detector_classes(settings: Settings) -> Settings:
     """Return the settings with every class that the detector knows as `mapping.classes`."""
-    names = class_names(model_folder(settings.detector.model))
-    mapping = settings.mapping.model_copy(update={"classes": tuple(dict.fromkeys(names.values()))})
-    return settings.model_copy(update={"mapping": mapping})
+    return settings.with_classes(class_names(model_folder(settings.detector.model)).values())
 
 
 def class_names(folder: Path) -> dict[int, str]:
     """Return a model's classes by their indices, without the fillers for unused ones."""
-    return _checked_names(folder / _CONFIG, str(folder))
+    return _checked_names(folder / CONFIG, str(folder))
 
 
 def model_folder(model: str) -> Path:
@@ -46,7 +44,7 @@ def model_folder(model: str) -> Path:
         if is_path(model):
             raise InputError(f"{model}: no such folder")
         folder = _fetched(model) or _download(model)
-    _checked_names(folder / _CONFIG, model)
+    _checked_names(folder / CONFIG, model)
     if lack := _lack(folder):
         raise InputError(f"{model}: it has no {lack}")
     return folder
@@ -58,7 +56,7 @@ def _checked_names(path: Path, model: str) -> dict[int, str]:
         kinds = [str(kind) for kind in config.get("architectures") or ()]
         names = {int(i): class_name(name) for i, name in (config.get("id2label") or {}).items()}
     except (OSError, ValueError, AttributeError, TypeError) as error:
-        raise InputError(f"{model}: not a Hugging Face model: no readable {_CONFIG}") from error
+        raise InputError(f"{model}: not a Hugging Face model: no readable {CONFIG}") from error
     names = {index: name for index, name in sorted(names.items()) if name not in _FILLERS}
     if _UNLABELLED_IN_COCO.items() <= names.items():
         names = {index: name for index, name in names.items() if index not in _UNLABELLED_IN_COCO}
@@ -87,7 +85,7 @@ def _fetched(model: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(model, _CONFIG)
+        config = try_to_load_from_cache(model, CONFIG)
     except ValueError as error:
         raise InputError(f"{model!r:.80}: neither a folder nor a name on the hub") from error
     folder = Path(config).parent if isinstance(config, str) else None
@@ -100,8 +98,8 @@ def _download(model: str) -> Path:
 
     try:
         # One try with a short timeout, as the downloads keep trying for minutes.
-        hub.get_hf_file_metadata(hub.hf_hub_url(model, _CONFIG), timeout=5)
-        _checked_names(Path(hub.hf_hub_download(model, _CONFIG)), model)
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, CONFIG), timeout=5)
+        _checked_names(Path(hub.hf_hub_download(model, CONFIG)), model)
         wanted = [*_PROCESSORS, "model*.safetensors", "model.safetensors.index.json"]
         folder = Path(hub.snapshot_download(model, allow_patterns=wanted))
         if _lack(folder) == _WEIGHTS[0]:

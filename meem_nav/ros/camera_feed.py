@@ -7,67 +7,58 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
 from std_msgs.msg import String
 
 from meem_nav.mapping.builder import Sensors
+from meem_nav.ros import topics
+from meem_nav.ros.channels import Inbox
 from meem_nav.ros.drivers import BEST_EFFORT, MatchedSubscription
 from meem_nav.ros.node import StackNode
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.images import decode_depth, decode_labels
 from meem_nav.sensing.segmentation import Segmentation
-from meem_nav.sensing.streams import CameraStream, ScanStream
-from meem_nav.settings.ros import LABELS_TOPIC
+from meem_nav.sensing.streams import CameraStream, DetectionStream, ScanStream, Stream
 
 _MATCH_PERIOD_S = 0.5
 
 
-class CameraFeed(CameraStream):
-    """A camera's stream, subscribed to its topics."""
-
-    def __init__(
-        self,
-        node: StackNode,
-        topics: tuple[str, str],
-        decode: Callable[[Any], Array],
-        on_image: Callable[[], None],
-    ) -> None:
-        """`topics` are those of the images and of their camera_info."""
-        images, infos = map(node.resolve_topic_name, topics)
-        super().__init__((images, infos), node.resolve_topic_name("tf"), decode)
-        _subscribe(node, images, (Image, CompressedImage), self.offer, on_image)
-        node.create_subscription(CameraInfo, infos, self.calibrate, BEST_EFFORT)
-
-
 def subscribe_sensors(node: StackNode, on_message: Callable[[], None]) -> Sensors:
     """Return the streams that the settings name, which call back when they hold something new."""
-    ros, resolve, decode = node.settings.ros, node.resolve_topic_name, decode_labels
-    if ros.label_names_topic:
-        names = resolve(ros.label_names_topic)
-        ids = Segmentation(node.settings.mapping.classes, names)
+    ros, resolve = node.settings.ros, node.resolve_topic_name
+    tf = resolve("tf")
 
-        def add_names(message: String) -> None:
-            ids.add_names(message.data)
+    def feed(stream: Stream[Any]) -> Callable[[Any], None]:
+        return lambda message: on_message() if stream.offer(message) else None
 
-        node.create_subscription(String, names, add_names, BEST_EFFORT)
-        decode = ids.decode
-    scan = ScanStream(resolve(ros.scan_topic) if ros.scan_topic else "", resolve("tf"))
+    def subscribe(topic: str, kinds: Sequence[type], stream: Stream[Any]) -> None:
+        subscription = MatchedSubscription(node, resolve(topic), kinds, feed(stream))
+        node.create_timer(_MATCH_PERIOD_S, subscription.match)
+
+    def camera(images: str, info: str, decode: Callable[[Any], Array]) -> CameraStream:
+        stream = CameraStream((resolve(images), resolve(info)), tf, decode)
+        subscribe(images, (Image, CompressedImage), stream)
+        return stream
+
+    depth = camera(ros.depth_topic, ros.depth_info_topic, decode_depth)
+    labels: CameraStream | DetectionStream
+    if ros.labels_topic:
+        labels = camera(ros.labels_topic, ros.colour_info_topic, _label_decoder(node))
+    else:
+        labels = DetectionStream((resolve(ros.colour_topic), resolve(ros.colour_info_topic)), tf)
+        Inbox(node, topics.DETECTIONS, feed(labels))
+    node.create_subscription(CameraInfo, ros.depth_info_topic, depth.calibrate, BEST_EFFORT)
+    node.create_subscription(CameraInfo, ros.colour_info_topic, labels.calibrate, BEST_EFFORT)
+    scan = ScanStream(resolve(ros.scan_topic) if ros.scan_topic else "", tf)
     if ros.scan_topic:
-        _subscribe(node, resolve(ros.scan_topic), [LaserScan], scan.offer, on_message)
-    return Sensors(
-        CameraFeed(node, (ros.depth_topic, ros.depth_info_topic), decode_depth, on_message),
-        CameraFeed(
-            node, (ros.labels_topic or LABELS_TOPIC, ros.colour_info_topic), decode, on_message
-        ),
-        scan,
-    )
+        subscribe(ros.scan_topic, [LaserScan], scan)
+    return Sensors(depth, labels, scan)
 
 
-def _subscribe(
-    node: StackNode,
-    topic: str,
-    kinds: Sequence[type],
-    offer: Callable[[Any], bool],
-    on_kept: Callable[[], None],
-) -> None:
-    def receive(message: Any) -> None:
-        if offer(message):
-            on_kept()
+def _label_decoder(node: StackNode) -> Callable[[Any], Array]:
+    names = node.settings.ros.label_names_topic
+    if not names:
+        return decode_labels
+    ids = Segmentation(node.settings.mapping.classes, node.resolve_topic_name(names))
 
-    node.create_timer(_MATCH_PERIOD_S, MatchedSubscription(node, topic, kinds, receive).match)
+    def add_names(message: String) -> None:
+        ids.add_names(message.data)
+
+    node.create_subscription(String, names, add_names, BEST_EFFORT)
+    return ids.decode

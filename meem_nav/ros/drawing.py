@@ -4,18 +4,37 @@ import array
 from collections.abc import Sequence
 from statistics import fmean
 
+import cv2
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Point32, Polygon, PolygonStamped, Vector3
 from nav_msgs.msg import MapMetaData, OccupancyGrid, Path
+from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from meem_nav.messages import MapObject
 from meem_nav.ros.conversions import to_pose, to_pose_stamped
+from meem_nav.ros.sensor_messages import to_image
 from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.sensing.reports import Report
 from meem_nav.settings.core import RobotSettings
 
 _MOST_PATH_POSES = 100
+_BOX_INK = (0, 255, 0)
+
+
+def annotated(colour: Array, report: Report) -> Image:
+    """Return a colour image with the detector's boxes on it."""
+    picture, stamp = colour.copy(), report.header.stamp
+    for box in report.boxes:
+        left, right = (round(share * report.width) for share in (box.left, box.right))
+        top, bottom = (round(share * report.height) for share in (box.top, box.bottom))
+        cv2.rectangle(picture, (left, top), (right, bottom), _BOX_INK, 2)
+        text = f"{box.label} {box.confidence:.2f}"
+        cv2.putText(picture, text, (left + 4, top + 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, _BOX_INK)
+    time = Time(sec=stamp.sec, nanosec=stamp.nanosec)
+    return to_image(Header(stamp=time, frame_id=report.header.frame_id), picture)
 
 
 def grid(header: Header, corner: Pose, cell_m: float, values: Array) -> OccupancyGrid:

@@ -60,13 +60,18 @@ class MatchedSubscription:
             return
         reliability = best_reliability(publishers)
         if self._matched != (kinds[0], reliability):
+            self.drop()
             self._matched = kinds[0], reliability
-            if self._subscription is not None:
-                self._node.destroy_subscription(self._subscription)
             qos = QoSProfile(depth=self._depth, reliability=reliability)
             self._subscription = self._node.create_subscription(
                 kinds[0], self._topic, self._callback, qos
             )
+
+    def drop(self) -> None:
+        """Unsubscribe until the next `match`."""
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = self._matched = None
 
 
 class Base:

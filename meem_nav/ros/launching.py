@@ -15,6 +15,7 @@ from launch_ros.substitutions import ExecutableInPackage
 _SHARED_ARGUMENTS = {
     "config": "A YAML file of settings",
     "namespace": "The robot's namespace, such as a200_0000",
+    "detector": "A Hugging Face object detector: its name on the hub, or its folder",
     "weights": "A safetensors file to use in place of the shipped model",
     "map": "A map_server YAML file to start from",
     "keep_out": "A map_server YAML file of places to avoid",

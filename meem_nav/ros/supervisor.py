@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 
-from meem_nav.ros.processes import Process
+from meem_nav.ros.processes import DETECTOR, Process
 
 _MOST_STARTS_A_MINUTE = 5
 _EXIT_WAIT_S = 5.0
@@ -44,6 +44,8 @@ class Supervisor:
                 continue
             recent = sum(time.monotonic() - at_s < 60 for at_s in self._starts_s[process.name])
             again = process.respawn and recent < _MOST_STARTS_A_MINUTE
+            if process.name == DETECTOR and not again:
+                continue  # Pose goals do without it, until it may be started again.
             action = "restarting it" if again else "stopping the stack"
             print(f"meem-nav: {process.name} ended with {status}; {action}", file=sys.stderr)
             if not again:

@@ -16,6 +16,7 @@ from meem_nav.messages import (
 from meem_nav.mission.outcome import Outcome
 from meem_nav.planning.safety import Verdict
 from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.reports import DETECTIONS_TOPIC, Report
 
 T = TypeVar("T")
 FIND_ACTION, POSE_ACTION = "navigate_to_goal", "navigate_to_pose"
@@ -44,6 +45,15 @@ class Heartbeat:
 
 
 @dataclass(frozen=True)
+class DetectorStatus:
+    """Sent on a change, in place of heartbeats: a frame may take the detector seconds."""
+
+    instance: str
+    loading: bool
+    problem: str
+
+
+@dataclass(frozen=True)
 class Localisation:
     """All that the other nodes need of odometry and TF."""
 
@@ -55,7 +65,7 @@ class Localisation:
     frames: dict[str, Pose]
     """Where the map, odometry and base frames are in the map, by name."""
     labels_mapped: int
-    """How many label images have gone into the map."""
+    """How many images' labels have gone into the map."""
 
     @classmethod
     def nowhere(cls) -> "Localisation":
@@ -105,6 +115,8 @@ class Truth:
 
 
 HEARTBEAT = Topic("meem/data/heartbeat", Heartbeat, depth=20)
+DETECTOR_STATUS = Topic("meem/data/detector", DetectorStatus, latched=True)
+DETECTIONS = Topic(DETECTIONS_TOPIC, Report)
 LOCALISATION = Topic("meem/data/localisation", Localisation)
 SURROUNDINGS = Topic("meem/data/surroundings", Surroundings)
 MAP_UPDATES = Topic("meem/data/map_updates", MapUpdate, depth=100)

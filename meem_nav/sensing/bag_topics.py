@@ -5,9 +5,17 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from meem_nav.errors import InputError
+from meem_nav.sensing.reports import DETECTIONS_TOPIC
 from meem_nav.settings.ros import LABELS_TOPIC, RosSettings
 
 _IMAGES = ("Image", "CompressedImage")
+_COLOUR_ENDINGS = (
+    "color/image",
+    "color/image_raw",
+    "color/compressed",
+    "color/image_raw/compressed",
+    "rgb",
+)
 _DEFAULTS = RosSettings()
 
 
@@ -20,22 +28,38 @@ class BagTopics(NamedTuple):
     depth: str
     depth_info: str
     labels: str
+    detections: str
+    colour: str
     colour_info: str
     label_names: str
     scan: str
 
 
-def find_topics(types: Mapping[str, str], ros: RosSettings) -> BagTopics:
-    """Choose among topics, given with short type names. Settings that were given come first."""
+def find_topics(types: Mapping[str, str], ros: RosSettings, redetect: bool = False) -> BagTopics:
+    """Choose among topics, given with short type names. Settings that were given come first.
+
+    Objects come from labels, else detections, else colour; with `redetect`, from colour alone.
+    """
     finder = _Finder(types, ros)
     odometry = finder.choose("odometry", ["Odometry"], [_DEFAULTS.odometry_topic, "filtered", ""])
     depth_endings = [_DEFAULTS.depth_topic, "depth/image", "depth", "depth/compressedDepth", ""]
     depth = finder.choose("depth", _IMAGES, depth_endings, word="depth")
     label_endings = [LABELS_TOPIC, "semantic_segmentation"]
-    labels = finder.choose("labels", ["Image"], label_endings, needed=False)
+    labels = "" if redetect else finder.choose("labels", ["Image"], label_endings, needed=False)
     names = labels and finder.choose("label_names", ["String"], ["semantic_labels"], needed=False)
     # Our own labels belong to the colour camera, and Isaac's to the camera beside them.
-    colour = labels if names else depth.rpartition("/depth")[0] + "/color/image"
+    beside = labels if names else depth.rpartition("/depth")[0] + "/color/image"
+    detections = colour = ""
+    if not (labels or redetect):
+        detections = finder.choose("detections", ["String"], [DETECTIONS_TOPIC], needed=False)
+    if not (labels or detections):
+        # The depth camera's own colour, where there are several cameras.
+        camera = depth.rpartition("/depth")[0].lstrip("/")
+        endings = [*(f"{camera}/{end}" for end in _COLOUR_ENDINGS), *_COLOUR_ENDINGS]
+        colour = finder.choose("colour", _IMAGES, endings, needed=redetect)
+    colour_info = (labels or detections or colour) and finder.calibration(
+        "colour_info", colour or beside, needed=redetect or not colour
+    )
     tf, tf_static = (_above(odometry, name, types, "TFMessage") for name in ("tf", "tf_static"))
     if not (tf or tf_static):
         raise InputError(f"it has no tf or tf_static for {odometry}, so the camera has no place")
@@ -46,7 +70,9 @@ def find_topics(types: Mapping[str, str], ros: RosSettings) -> BagTopics:
         depth,
         finder.calibration("depth_info", depth),
         labels,
-        labels and finder.calibration("colour_info", colour),
+        detections,
+        colour_info and colour,
+        colour_info,
         names,
         finder.choose("scan", ["LaserScan"], [""], needed=False),
     )
@@ -97,9 +123,11 @@ class _Finder:
             raise InputError(f"it has no {wanted}: {others}")
         return found[0] if found else ""
 
-    def calibration(self, role: str, images: str) -> str:
+    def calibration(self, role: str, images: str, needed: bool = True) -> str:
         """Return the camera_info of an image topic. Another camera's is never a guess."""
         near = _above(images, "camera_info", self._types, "CameraInfo")
         if near and f"{role}_topic" not in self._ros.model_fields_set:
             return near
-        return self.choose(role, ["CameraInfo"], [getattr(_DEFAULTS, f"{role}_topic")])
+        return self.choose(
+            role, ["CameraInfo"], [getattr(_DEFAULTS, f"{role}_topic")], needed=needed
+        )

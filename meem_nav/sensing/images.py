@@ -17,6 +17,15 @@ from meem_nav.sensing.rvl import decode_rvl
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _LABEL_TYPES = {"mono8": "u1", "8UC1": "u1"}
 _ID_TYPES = {"32SC1": "i4", "16UC1": "u2", "mono16": "u2", **_LABEL_TYPES}
+_COLOUR_CHANNELS = {
+    "rgb8": (3, [0, 1, 2]),
+    "bgr8": (3, [2, 1, 0]),
+    "rgba8": (4, [0, 1, 2]),
+    "bgra8": (4, [2, 1, 0]),
+    "mono8": (1, [0, 0, 0]),
+}
+"""How many channels each encoding has, and which are red, green and blue."""
+_COLOUR_TYPES = {name: f"({count},)u1" for name, (count, _) in _COLOUR_CHANNELS.items()}
 _COMPRESSION_HEADER = struct.Struct("<iff")
 _MILLIMETRE = np.float32(0.001)
 
@@ -27,6 +36,13 @@ def decode_depth(image: Any) -> Array:
         return _decompress_depth(image)
     pixels = _pixels(image, _DEPTH_TYPES)
     return pixels.astype(np.float32) if pixels.dtype.kind == "f" else pixels * _MILLIMETRE
+
+
+def decode_colour(image: Any) -> Array:
+    """Return an Image, or a CompressedImage in JPEG or PNG, as rows x columns x RGB."""
+    if hasattr(image, "format"):
+        return _decompress_colour(image)
+    return _pixels(image, _COLOUR_TYPES).take(_COLOUR_CHANNELS[image.encoding][1], axis=2)
 
 
 def decode_labels(image: Any) -> Array:
@@ -41,15 +57,15 @@ def decode_ids(image: Any) -> Array:
     return _pixels(image, _ID_TYPES).astype(np.uint32)
 
 
-def intrinsics_of(info: Any, image: Array) -> Intrinsics:
-    """Return a CameraInfo's pinhole for `image`, which may have been scaled since."""
+def intrinsics_of(info: Any, shape: tuple[int, ...]) -> Intrinsics:
+    """Return a CameraInfo's pinhole for an image of this shape, which may have been scaled."""
     fx, _, cx, _, fy, cy = map(float, info.k[:6])
     if not (fx > 0 and fy > 0 and np.isfinite([fx, fy, cx, cy]).all() and info.width * info.height):
         raise InputError("its camera_info holds no calibration")
-    across, down = image.shape[1] / info.width, image.shape[0] / info.height
+    across, down = shape[1] / info.width, shape[0] / info.height
     if abs(across / down - 1) > 0.02:
         raise InputError(
-            f"it is {image.shape[1]} x {image.shape[0]}, but its camera_info is for"
+            f"it is {shape[1]} x {shape[0]}, but its camera_info is for"
             f" {info.width} x {info.height}"
         )
     return Intrinsics(fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
@@ -60,7 +76,7 @@ def _pixels(image: Any, types: dict[str, str]) -> Array:
         raise InputError("it is compressed, and labels must be raw images")
     if image.encoding not in types:
         raise InputError(f"its encoding is '{image.encoding}', not one of {', '.join(types)}")
-    dtype = np.dtype((">" if image.is_bigendian else "<") + types[image.encoding])
+    dtype = np.dtype(types[image.encoding]).newbyteorder(">" if image.is_bigendian else "<")
     row_bytes = image.width * dtype.itemsize
     if not (0 < row_bytes <= image.step and 0 < image.step * image.height <= len(image.data)):
         raise InputError(
@@ -69,6 +85,15 @@ def _pixels(image: Any, types: dict[str, str]) -> Array:
         )
     shape, strides = (image.height, image.width), (image.step, dtype.itemsize)
     return np.ndarray(shape, dtype, image.data, strides=strides)
+
+
+def _decompress_colour(image: Any) -> Array:
+    data, flags = np.frombuffer(image.data, np.uint8), cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(data, flags | cv2.IMREAD_COLOR) if data.size else None
+    if pixels is None:
+        raise InputError(f"it does not hold a JPEG or a PNG; its format is '{image.format}'")
+    # image_transport names the order in which it gave OpenCV the channels.
+    return pixels if "compressed rgb" in image.format else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
 
 
 def _decode_png(data: Array) -> Array:

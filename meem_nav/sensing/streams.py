@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any, Generic, TypeVar
 
 from meem_nav.errors import InputError
-from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.frames import Detection, Detections, Frame
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sensing.images import intrinsics_of
 from meem_nav.sensing.localiser import Localiser
+from meem_nav.sensing.reports import Report
 from meem_nav.sensing.scans import Scan, decode_scan
 from meem_nav.sensing.transforms import TransformError, stamp_of
 
@@ -70,15 +72,13 @@ class Stream(Generic[Reading]):
         raise NotImplementedError
 
 
-class CameraStream(Stream[Frame]):
-    """Images, and their camera's calibration."""
+class CalibratedStream(Stream[Reading]):
+    """What comes from a camera, and that camera's calibration."""
 
-    def __init__(
-        self, topics: tuple[str, str], tf_topic: str, decode: Callable[[Any], Array]
-    ) -> None:
-        """`topics` are those of the images and of their camera_info."""
+    def __init__(self, topics: tuple[str, str], tf_topic: str) -> None:
+        """`topics` are those of the messages and of their camera_info."""
         super().__init__(topics[0], tf_topic)
-        self._info_topic, self._decode = topics[1], decode
+        self._info_topic = topics[1]
         self._info: Any = None
 
     def calibrate(self, info: Any) -> None:
@@ -88,9 +88,28 @@ class CameraStream(Stream[Frame]):
     def _missing(self) -> str:
         return self._info_topic if self._info is None else ""
 
+
+class CameraStream(CalibratedStream[Frame]):
+    """Images."""
+
+    def __init__(
+        self, topics: tuple[str, str], tf_topic: str, decode: Callable[[Any], Array]
+    ) -> None:
+        super().__init__(topics, tf_topic)
+        self._decode = decode
+
     def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Frame:
         pixels = self._decode(message)
-        return Frame(stamp_s, pixels, intrinsics_of(self._info, pixels), map_from_sensor)
+        return Frame(stamp_s, pixels, intrinsics_of(self._info, pixels.shape), map_from_sensor)
+
+
+class DetectionStream(CalibratedStream[Detections]):
+    """The detector's reports."""
+
+    def _read(self, message: Report, stamp_s: float, map_from_sensor: Array) -> Detections:
+        boxes = tuple(Detection(*astuple(box)) for box in message.boxes)
+        shape = message.height, message.width
+        return Detections(stamp_s, boxes, shape, intrinsics_of(self._info, shape), map_from_sensor)
 
 
 class ScanStream(Stream[Scan]):

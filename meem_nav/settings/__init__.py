@@ -1,6 +1,6 @@
 """Every setting, in typed groups, and the YAML file that overrides them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,11 @@ class Settings(Group):
     safety: SafetySettings = SafetySettings()
     maps: MapSettings = MapSettings()
     ros: RosSettings = RosSettings()
+
+    def with_classes(self, classes: Iterable[str]) -> "Settings":
+        """Return the same settings with other `mapping.classes`, each once."""
+        mapping = self.mapping.model_copy(update={"classes": tuple(dict.fromkeys(classes))})
+        return self.model_copy(update={"mapping": mapping})
 
     @model_validator(mode="after")
     def _fit_label_images(self) -> "Settings":

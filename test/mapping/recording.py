@@ -16,7 +16,9 @@ from meem_nav.mapping.stored import load_stored
 from meem_nav.mapping.tiles import Box
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sensing.images import decode_depth, decode_labels
-from meem_nav.sensing.streams import CameraStream, ScanStream
+from meem_nav.sensing.reports import Box as ReportedBox
+from meem_nav.sensing.reports import Header, Report, Stamp
+from meem_nav.sensing.streams import CameraStream, DetectionStream, ScanStream
 from meem_nav.settings import Settings, load_settings
 from meem_nav.sim.camera import Camera, CameraModel
 from meem_nav.sim.world import TOP_CM
@@ -72,6 +74,18 @@ def millimetres(depth_m):
 def png_depth(head, depth_m):
     data = struct.pack("<iff", 0, 0, 0) + cv2.imencode(".png", millimetres(depth_m))[1].tobytes()
     return make("CompressedImage", head, "16UC1; compressedDepth png", np.frombuffer(data, "u1"))
+
+
+def boxed(labels, name="chair"):
+    """Return what a perfect detector would report of the chair in a label image."""
+    rows, columns = np.nonzero(labels.data.reshape(labels.height, labels.width) == 1)
+    boxes = ()
+    if rows.size:
+        edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+        shares = edges / np.tile([labels.width, labels.height], 2)
+        boxes = (ReportedBox(name, 0.99, *shares.tolist()),)
+    stamp = Stamp(labels.header.stamp.sec, labels.header.stamp.nanosec)
+    return Report(Header(stamp, labels.header.frame_id), labels.height, labels.width, boxes)
 
 
 def camera_info(head, intrinsics, shape):
@@ -149,10 +163,12 @@ class Robot:
 class Listener:
     """A map builder, given messages as the mapper node gives them."""
 
-    def __init__(self, **settings):
+    def __init__(self, boxes=False, **settings):
         settings = load_settings(None, {f"maps.{name}": path for name, path in settings.items()})
         depth = CameraStream(("depth", "depth_info"), "tf", decode_depth)
         labels = CameraStream(("labels", "colour_info"), "tf", decode_labels)
+        if boxes:
+            labels = DetectionStream(("colour", "colour_info"), "tf")
         scan = ScanStream("scan", "tf")
         self.builder = MapBuilder(settings, Sensors(depth, labels, scan), load_stored(settings))
         self.surroundings = None
@@ -163,7 +179,7 @@ class Listener:
             "initialpose": self.builder.add_initial_pose,
             "depth": depth.offer,
             "depth_info": depth.calibrate,
-            "labels": labels.offer,
+            "labels": lambda message: labels.offer(boxed(message) if boxes else message),
             "colour_info": labels.calibrate,
             "scan": scan.offer,
         }

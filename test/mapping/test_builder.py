@@ -38,9 +38,10 @@ def offsets_from(heard, chair):
     return np.hypot(*chair.offsets_m(points).T)
 
 
-def test_labels_that_lag_during_a_turn_stay_on_the_chair(floor_plan):
+@pytest.mark.parametrize("boxes", [False, True])
+def test_labels_that_lag_during_a_turn_stay_on_the_chair(floor_plan, boxes):
     chair = Thing.of("chair", Pose(4.6, 4.6))
-    robot, heard, late = Robot(floor_plan(ROOM, things=[chair]), START), Listener(), []
+    robot, heard, late = Robot(floor_plan(ROOM, things=[chair]), START), Listener(boxes), []
     heard.hear(robot.mounts())
     # At 0.8 rad/s. Colour is exposed between depth frames, and arrives 150 ms later.
     for tick in range(50):
@@ -54,11 +55,21 @@ def test_labels_that_lag_during_a_turn_stay_on_the_chair(floor_plan):
     assert offsets_from(heard, chair).max() < 0.12
 
 
-def test_colour_of_the_same_size_but_a_narrower_lens_is_registered_with_depth(floor_plan):
+@pytest.mark.parametrize("boxes", [False, True])
+def test_colour_of_the_same_size_but_a_narrower_lens_is_registered_with_depth(floor_plan, boxes):
     chair = Thing.of("chair", Pose(5.4, 4.0))
     colour = CameraModel(across_deg=69, down_deg=42)
     robot = Robot(floor_plan(ROOM, things=[chair]), START, colour=colour, colour_left_m=0.05)
-    heard = Listener().hear(robot.mounts(), robot.at(START))
+    heard = Listener(boxes).hear(robot.mounts(), robot.at(START))
+    assert offsets_from(heard, chair).max() < 0.12
+
+
+def test_boxes_that_come_five_seconds_late_are_placed_by_their_stamp(floor_plan):
+    chair = Thing.of("chair", Pose(5, 3.5))
+    robot = Robot(floor_plan(ROOM, things=[chair]), START)
+    *seen, late = robot.at(START)
+    since = [pair for pair in robot.turn(START, 2.5, 0.05) if pair[0] != "labels"]
+    heard = Listener(boxes=True).hear(robot.mounts(), seen, since, [late])
     assert offsets_from(heard, chair).max() < 0.12
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import asdict
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from meem_nav.sim.world import Thing
 from .recording import (
     BASE_HEIGHT_M,
     Robot,
+    boxed,
     camera_info,
     header,
     image,
@@ -96,6 +98,35 @@ def test_an_isaac_bag_is_mapped_with_its_segmentation(robot, tmp_path):
         messages.append((role, message))
     result = replay_bag(write_bag(tmp_path / "bag", messages, ISAAC), Settings())
     assert_is_the_room(result.export.occupancy(), result.export.objects)
+
+
+def test_recorded_detections_are_mapped_without_their_model(robot, tmp_path):
+    messages = [
+        (role, make("String", json.dumps(asdict(boxed(it, "stool")))) if role == "labels" else it)
+        for role, it in [*robot.mounts(), *robot.turn(START)]
+    ]
+    bag = write_bag(tmp_path / "bag", messages, HUSKY | {"labels": "/a200_0001/meem/detections"})
+    result = replay_bag(bag, Settings(detector={"model": "/absent"}))
+    assert ([item.label for item in result.export.objects], result.problems) == (["stool"], [])
+
+
+def test_a_bag_without_labels_is_shown_to_the_detector_if_there_is_one(data_dir, robot, tmp_path):
+    photo = next((data_dir / "rgbd-7scenes").glob("*000.color.*"))
+    pixels, messages = np.fromfile(photo, np.uint8), robot.mounts()
+    for role, it in robot.turn(START, 0.15, 0.01):
+        shown = make("CompressedImage", it.header, "jpeg", pixels)
+        messages.append(("colour", shown) if role == "labels" else (role, it))
+    topics = HUSKY | {"colour": "/a200_0001/sensors/camera_0/color/compressed"}
+    bag = write_bag(tmp_path / "bag", messages, topics)
+
+    result = replay_bag(bag, Settings())
+    assert (result.topics.colour, result.problems) == (topics["colour"], [])
+    assert result.export.objects
+
+    without = Settings(detector={"model": "/absent"})
+    assert replay_bag(bag, without).problems == ["no objects were mapped: /absent: no such folder"]
+    with pytest.raises(InputError, match="no such folder"):
+        replay_bag(bag, without, redetect=True)
 
 
 def test_the_command_saves_and_draws_without_ros_and_can_be_repeated(robot, tmp_path):

@@ -26,7 +26,8 @@ def test_a_class_is_recognised_whatever_its_case_and_spacing(text, label):
     ("text", "message"),
     [
         (" ", "the goal is empty"),
-        ("chairs", "did you mean 'chair'"),
+        ("chiar", "did you mean 'chair'"),
+        ("a housplant", "did you mean 'potted plant'"),
         ("piano", "the classes are chair, potted plant"),
         ("chair, piano", "name one class"),
         ("image:dock", "only an object class or a pose"),
@@ -38,6 +39,41 @@ def test_anything_else_is_refused_in_one_short_line(text, message):
         parse_class(text, CLASSES)
     assert "\n" not in str(error.value)
     assert len(str(error.value)) < 200
+
+
+COCO = ("couch", "tv", "potted plant", "refrigerator", "dining table", "toilet", "bench", "knife")
+VOC = ("sofa", "tvmonitor", "pottedplant", "fridge", "table", "wc", "person", "skis")
+
+
+@pytest.mark.parametrize("theirs", [COCO, VOC])
+def test_the_usual_synonyms_work_in_both_directions(theirs):
+    everyday = ("Settee", "the television", "houseplants", "a fridge", "tables", "LOO")
+    for words in (COCO, VOC, everyday):
+        assert [parse_class(word, theirs) for word in words[:6]] == list(theirs[:6])
+
+
+@pytest.mark.parametrize(
+    ("text", "classes", "label"),
+    [
+        ("benches", COCO, "bench"),
+        ("some knives", COCO, "knife"),
+        ("people", VOC, "person"),
+        ("skis", ("ski", "skis"), "skis"),
+        ("the glasses", ("glass", "glasses"), "glasses"),
+        ("sofa", ("couch", "sofa"), "sofa"),
+        ("a table", ("dining table", "table"), "table"),
+        ("television", ("chair", "monitor/tv"), "monitor/tv"),
+    ],
+)
+def test_plurals_and_articles_are_read_but_an_exact_name_comes_first(text, classes, label):
+    assert parse_class(text, classes) == label
+
+
+def test_many_classes_are_not_all_listed():
+    classes = (*(f"kind {number}" for number in range(79)), "toilet")
+    with pytest.raises(InputError, match=r"mean 'toilet'.*there are 80, such as toilet") as error:
+        parse_class("toilte", classes)
+    assert len(str(error.value)) < 160
 
 
 def test_a_hint_goes_with_the_class():

@@ -104,6 +104,25 @@ def test_a_search_without_labels_ends_after_ten_seconds():
     assert mission.outcome.reason is Reason.NO_LABELS
 
 
+def test_a_search_waits_for_a_detector_that_is_loading_but_not_for_ever():
+    mission = started(CHAIR)
+    mission.hear_detector(loading=True, problem="it is loading")
+    assert seconds_until_it_ends(mission) is None
+
+    mission.watch(635.0, Pose(), None)
+    assert mission.outcome.reason is Reason.NO_LABELS
+    assert mission.outcome.detail.endswith(": it is loading")
+
+
+def test_a_broken_detector_ends_a_search_with_its_problem_and_leaves_a_pose_goal_alone():
+    search, drive = started(CHAIR), started(THERE)
+    for mission in (search, drive):
+        mission.hear_detector(loading=False, problem="no colour")
+    assert seconds_until_it_ends(search) == 11
+    assert search.outcome.detail.endswith(": no colour")
+    assert seconds_until_it_ends(drive, FORWARD, 0.3) is None
+
+
 @pytest.mark.parametrize(("goal", "labels"), [(CHAIR, True), (THERE, False)])
 def test_a_goal_that_is_getting_on_has_no_time_limit(goal, labels):
     mission = started(goal)

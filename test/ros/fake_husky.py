@@ -53,7 +53,7 @@ class FakeHusky:
     def __init__(self, namespace, simulated=True, takes=TwistStamped, cut=(), **options):
         """`options` are `camera`, a CameraModel, and `depth_qos`."""
         self.cut = set(cut)
-        """Of odometry, depth, info, labels and camera_link."""
+        """Of odometry, depth, info, colour, labels and camera_link."""
         self.blank = self.frozen = False
         self.locked = set()
         self.joystick = None
@@ -62,6 +62,8 @@ class FakeHusky:
         self.depth_pattern = (True,)
         """Which frames are sent, in a cycle."""
         self.labels_take_s = 0.0
+        self.picture = None
+        """What the colour camera shows, in RGB and in the depth image's shape."""
         self.hold_at_s = math.inf
         self.commands = []
         self._simulated, self._steps, self._labelling = simulated, 0, None
@@ -85,6 +87,7 @@ class FakeHusky:
                 ("depth", Image, ros.depth_topic, options.get("depth_qos", 10)),
                 ("info", CameraInfo, ros.depth_info_topic, 10),
                 ("labels", Image, LABELS_TOPIC, 10),
+                ("colour", Image, ros.colour_topic, 2),
                 ("colour_info", CameraInfo, ros.colour_info_topic, 10),
                 ("joystick", TwistStamped, "joy_teleop/cmd_vel", 10),
                 *((lock, Bool, lock, BEST_EFFORT) for lock in LOCKS),
@@ -168,6 +171,8 @@ class FakeHusky:
         self._send("colour_info", info)
         if self.depth_pattern[self._steps // 2 % len(self.depth_pattern)]:
             self._send("depth", to_image(header(self.depth_off_s), depth.image))
+        if self.picture is not None:
+            self._send("colour", to_image(header(), self.picture))
         self._labelling = self._labelling or to_image(header(), labels.image)
         if self.now_s - seconds(self._labelling.header.stamp) > self.labels_take_s - 1e-3:
             self._send("labels", self._labelling)

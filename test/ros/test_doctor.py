@@ -5,6 +5,7 @@ import os
 import uuid
 from contextlib import ExitStack, closing
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
@@ -20,7 +21,12 @@ from meem_nav.sim.camera import CameraModel
 from meem_nav.sim.simulator import Simulator
 
 NAMESPACE = f"test_{uuid.uuid4().hex[:8]}"
-GIVEN = {"ros.namespace": NAMESPACE, "ros.use_sim_time": True, "search.policy": "frontier"}
+GIVEN = {
+    "ros.namespace": NAMESPACE,
+    "ros.use_sim_time": True,
+    "ros.labels_topic": "meem/labels",
+    "search.policy": "frontier",
+}
 
 
 @pytest.fixture
@@ -60,7 +66,8 @@ def eventually(check, words, given=None):
 
 def test_a_healthy_robot_passes_and_is_sent_nothing(husky, robot_yaml, meem_nav, tmp_path):
     robot, config = husky(), tmp_path / "settings.yaml"
-    config.write_text("ros: {use_sim_time: true}")
+    config.write_text("{ros: {use_sim_time: true}, detector: {width_px: 160}}")
+    robot.picture = np.zeros((120, 160, 3), np.uint8)
     described = robot_yaml({"namespace": NAMESPACE, "domain_id": os.environ["ROS_DOMAIN_ID"]})
 
     options = "--config", config, "--robot-yaml", described, "--wait", 120, "--seconds", 2
@@ -72,6 +79,8 @@ def test_a_healthy_robot_passes_and_is_sent_nothing(husky, robot_yaml, meem_nav,
     # 0.4 m forward and 0.6 m up, with its lowest ray 43.5 degrees down, less half the length.
     assert "0.54 m ahead of the bumper" in found["blind zone"]
     assert {"domain", "odometry clock", "base", "tf", "floor", "weights"} <= found.keys()
+    assert found["colour image"].startswith("160 x 120")
+    assert "s a frame on" in found["detector"]
     assert robot.commands == []
 
 
@@ -79,11 +88,13 @@ def test_no_robot_at_all_exits_with_1(meem_nav, tmp_path):
     config = tmp_path / "settings.yaml"
     config.write_text("{ros: {namespace: nobody}, search: {policy: frontier}}")
 
-    done = meem_nav("doctor", "--config", config, "--wait", 0, "--seconds", 1)
+    done = meem_nav("doctor", "--config", config, "--wait=0", "--seconds=1", "--detector=/absent")
 
     assert done.returncode == 1
     assert "PROBLEM odometry: nothing publishes /nobody/platform/odom/filtered" in done.stdout
     assert "PROBLEM base: nothing takes /nobody/cmd_vel" in done.stdout
+    assert "PROBLEM colour: nothing publishes /nobody/sensors/camera_0/color/image" in done.stdout
+    assert "PROBLEM detector: /absent: no such folder" in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -133,6 +144,12 @@ def test_a_wrong_setting_is_named(husky, given, check, words):
 def test_a_topic_that_gives_nothing_is_explained(husky, given, check, words):
     husky(cut={"depth"})
     assert "fix: " in eventually(check, words, given)[check]
+
+
+def test_colour_that_does_not_fit_its_calibration_is_named(husky):
+    husky().picture = np.zeros((90, 160, 3), np.uint8)
+    found = problems({"ros.labels_topic": None, "detector.model": "/absent"})
+    assert "it is 160 x 90" in found["colour image"]
 
 
 def test_a_high_level_camera_is_blind_for_too_far_and_its_qos_is_reported(husky):

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from meem_nav.reasons import Reason
+from meem_nav.ros.processes import Process
+from meem_nav.ros.supervisor import Supervisor
 
 NODES = {
     "episodic_memory",
@@ -27,6 +29,7 @@ NODES = {
         ("--config", "robot: {max_speed: 1}", "did you mean 'max_speed_mps'"),
         ("--world", None, "no such map file"),
         ("--world", "image: room.png", "'resolution' is missing"),
+        ("--detector", None, "no such folder"),
         ("--weights", None, "no such weights file"),
         ("--weights", "not tensors", "not a readable safetensors file"),
     ],
@@ -51,11 +54,12 @@ def test_the_launch_files_get_every_node_with_the_checked_settings(meem_nav, tmp
     done = meem_nav("up", "--list", "--config", config, "--namespace", "/a200_0000")
 
     table = json.loads(done.stdout)
-    assert {process["name"] for process in table} == NODES
+    assert {process["name"] for process in table} == NODES | {"detector"}
     for process in table:
         settings = json.loads(process["environment"]["MEEM_NAV_SETTINGS"])
         assert settings["ros"]["namespace"] == "a200_0000"
         assert settings["search"]["policy"] == "frontier"
+        assert "teddy bear" in settings["mapping"]["classes"]
 
 
 def listed(meem_nav, *options):
@@ -69,6 +73,24 @@ def baseline(tmp_path):
     """The option for a config that needs no torch."""
     (tmp_path / "baseline.yaml").write_text("search: {policy: frontier}")
     return f"--config={tmp_path / 'baseline.yaml'}"
+
+
+@pytest.mark.parametrize(
+    ("options", "labels_topic"),
+    [
+        (["--isaac"], "semantic_segmentation"),
+        (["--isaac", "--detector=facebook/detr-resnet-50"], None),
+        (["--sim"], "meem/labels"),
+        (["--world=home3d", "--goal=sofa"], None),
+    ],
+)
+def test_the_detector_runs_where_nothing_else_gives_labels(
+    meem_nav, baseline, options, labels_topic
+):
+    table = json.loads(meem_nav("up", "--list", baseline, "--namespace=unused", *options).stdout)
+    settings = json.loads(table[0]["environment"]["MEEM_NAV_SETTINGS"])
+    assert settings["ros"]["labels_topic"] == labels_topic
+    assert ("detector" in {process["name"] for process in table}) == (labels_topic is None)
 
 
 def test_a_husky_is_set_up_from_its_robot_yaml_and_stays_on_the_network(
@@ -108,6 +130,16 @@ def test_the_simulator_does_not_start_in_the_namespace_of_a_live_robot(meem_nav,
 
     assert done.returncode == 2
     assert "already publishes /live/platform/odom/filtered" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "goes_on"), [("navigator", False), ("detector", True)])
+def test_a_node_that_keeps_dying_stops_the_stack_unless_it_is_the_detector(name, goes_on, capsys):
+    with Supervisor([Process(name, ["false"], {}, respawn=True)]) as supervisor:
+        for _ in range(7):
+            supervisor.running[name].wait()
+            verdict = supervisor.tend()
+    assert verdict == goes_on
+    assert capsys.readouterr().err.count("restarting it") == 4
 
 
 def test_go_says_when_no_stack_is_running(meem_nav):

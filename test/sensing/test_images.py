@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from meem_nav.errors import InputError
-from meem_nav.sensing.images import decode_depth, decode_labels, intrinsics_of
+from meem_nav.sensing.images import decode_colour, decode_depth, decode_labels, intrinsics_of
 
 SHAPES = array_shapes(min_dims=2, max_dims=2)
 
@@ -88,7 +88,7 @@ def test_compressed_labels_are_refused():
 
 
 def test_the_calibration_is_scaled_with_the_image():
-    assert intrinsics_of(calibration(), np.empty((120, 160))) == (150, 125, 79.5, 59.5)
+    assert intrinsics_of(calibration(), (120, 160)) == (150, 125, 79.5, 59.5)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_the_calibration_is_scaled_with_the_image():
 )
 def test_a_calibration_that_does_not_fit_is_refused(info, problem):
     with pytest.raises(InputError, match=problem):
-        intrinsics_of(info, np.empty((120, 160)))
+        intrinsics_of(info, (120, 160))
 
 
 @pytest.mark.parametrize(
@@ -113,3 +113,52 @@ def test_what_cv_bridge_encodes_is_read(dtype, encoding, unit_m):
     bridge = pytest.importorskip("cv_bridge").CvBridge()
     image = bridge.cv2_to_imgmsg(np.arange(12, dtype=dtype).reshape(3, 4), encoding)
     np.testing.assert_allclose(decode_depth(image), bridge.imgmsg_to_cv2(image) * unit_m, rtol=1e-6)
+
+
+RGB = np.arange(24, dtype=np.uint8).reshape(2, 4, 3) * 10
+OPAQUE = np.full((2, 4, 1), 255, np.uint8)
+
+
+@pytest.mark.parametrize("padding", [0, 5])
+@pytest.mark.parametrize(
+    ("encoding", "sent", "seen"),
+    [
+        ("rgb8", RGB, RGB),
+        ("bgr8", RGB[..., ::-1], RGB),
+        ("rgba8", np.dstack([RGB, OPAQUE]), RGB),
+        ("bgra8", np.dstack([RGB[..., ::-1], OPAQUE]), RGB),
+        ("mono8", RGB[..., 0], RGB[..., :1].repeat(3, axis=2)),
+    ],
+)
+def test_colour_of_any_encoding_becomes_rgb(encoding, sent, seen, padding):
+    assert np.array_equal(decode_colour(message(sent, encoding, padding)), seen)
+
+
+@pytest.mark.parametrize(
+    ("form", "suffix", "given"),
+    [
+        ("jpeg", ".jpg", (0, 50, 200)),
+        ("rgb8; jpeg compressed bgr8", ".jpg", (0, 50, 200)),
+        ("rgb8; jpeg compressed rgb8", ".jpg", (200, 50, 0)),
+        ("bgra8; png compressed bgra8", ".png", (0, 50, 200, 255)),
+    ],
+)
+def test_compressed_colour_becomes_rgb(form, suffix, given):
+    data = cv2.imencode(suffix, np.tile(np.uint8(given), (8, 8, 1)))[1].tobytes()
+    colour = decode_colour(SimpleNamespace(format=form, data=data))
+    assert colour.shape == (8, 8, 3)
+    assert np.abs(colour - np.array([200, 50, 0])).max() <= 2
+
+
+@pytest.mark.parametrize(
+    ("image", "problem"),
+    [
+        (message(RGB, "yuv422"), "not one of rgb8"),
+        (message(RGB, "rgba8"), "are not 4 x 2 pixels"),
+        (SimpleNamespace(format="h264", data=b"1234"), "h264"),
+        (SimpleNamespace(format="jpeg", data=b""), "JPEG"),
+    ],
+)
+def test_unusable_colour_is_explained(image, problem):
+    with pytest.raises(InputError, match=problem):
+        decode_colour(image)

@@ -88,3 +88,18 @@ def test_an_override_needs_its_group():
 def test_settings_reach_a_node_unchanged(written):
     settings = load_settings(written("search: {weights: a.st}\nmapping: {classes: [Fire Door]}"))
     assert Settings.model_validate_json(settings.model_dump_json()) == settings
+
+
+def test_a_detectors_folder_is_found_beside_the_file_and_a_hub_name_is_left_alone(written):
+    path = written("detector: {model: models/mine}")
+    assert load_settings(path).detector.model == "models/mine"
+    (path.parent / "models/mine").mkdir(parents=True)
+    assert load_settings(path).detector.model == str(path.parent / "models/mine")
+    assert load_settings(written("detector: {model: ./a}")).detector.model == str(path.parent / "a")
+
+
+def test_only_label_images_limit_the_number_of_classes():
+    many = {"mapping.classes": [f"kind {number}" for number in range(256)]}
+    assert len(load_settings(None, many).mapping.classes) == 256
+    with pytest.raises(InputError, match="only 255"):
+        load_settings(None, many | {"ros.labels_topic": "labels"})

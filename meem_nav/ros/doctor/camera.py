@@ -45,7 +45,7 @@ def check_camera(recording: Recording, settings: Settings) -> Iterator[Finding]:
     try:
         depth_m = decode_depth(image)
         floor_from_camera = Pose().matrix(settings.robot.base_height_m) @ base_from_camera
-        frame = Frame(0.0, depth_m, intrinsics_of(info, depth_m), floor_from_camera)
+        frame = Frame(0.0, depth_m, intrinsics_of(info, depth_m.shape), floor_from_camera)
     except InputError as error:
         fix = "set ros.depth_topic and ros.depth_info_topic to a depth stream and its calibration"
         yield Finding("depth image", str(error), fix)

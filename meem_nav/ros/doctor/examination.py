@@ -3,6 +3,7 @@
 from meem_nav.ros.doctor.base import check_base
 from meem_nav.ros.doctor.camera import check_camera
 from meem_nav.ros.doctor.computer import check_environment, check_weights
+from meem_nav.ros.doctor.detector import check_colour, check_detector
 from meem_nav.ros.doctor.finding import Finding
 from meem_nav.ros.doctor.listening import Recording
 from meem_nav.ros.doctor.streams import check_streams
@@ -21,5 +22,7 @@ def examine(robot: Robot, wait_s: float, duration_s: float) -> list[Finding]:
             *check_streams(recording, settings.safety.stale_s),
             *check_base(recording),
             *check_camera(recording, settings),
+            *check_colour(recording),
             check_weights(settings.search),
+            check_detector(settings),
         ]

@@ -46,6 +46,10 @@ class Recording:
         self.frames: set[str] = set()
         self.locks: dict[str, bool | None] = {}
         """None for a lock that has not been heard."""
+        colour = (
+            ("colour", "colour_topic", (Image, CompressedImage)),
+            ("colour camera_info", "colour_info_topic", (CameraInfo,)),
+        )
         self.streams = {
             name: Stream(f"ros.{setting}", node.resolve_topic_name(topic), kinds)
             for name, setting, kinds in (
@@ -53,6 +57,7 @@ class Recording:
                 ("depth", "depth_topic", (Image, CompressedImage)),
                 ("camera_info", "depth_info_topic", (CameraInfo,)),
                 ("scan", "scan_topic", (LaserScan,)),
+                *(() if ros.labels_topic else colour),
             )
             if (topic := getattr(ros, setting))
         }

@@ -12,6 +12,8 @@ from meem_nav.ros.doctor.listening import Recording, Stream
 from meem_nav.ros.drivers import best_reliability, kinds_in_use
 
 _MOST_LOST = 0.2
+_COLOUR_STALE_S = 2.0
+"""A frame a second is enough for a detector."""
 
 
 def check_streams(recording: Recording, stale_s: float) -> Iterator[Finding]:
@@ -23,10 +25,11 @@ def check_streams(recording: Recording, stale_s: float) -> Iterator[Finding]:
         topic = _check_topic(recording.node, name, stream)
         yield topic
         # A calibration is kept, so neither its pace nor its stamp matters.
-        if not topic.fix and name != "camera_info":
-            yield _check_rate(name, stream, stale_s)
+        if not topic.fix and not name.endswith("camera_info"):
+            limit_s = _COLOUR_STALE_S if name == "colour" else stale_s
+            yield _check_rate(name, stream, limit_s)
             if stream.ages_s:
-                yield _check_clock(name, stream, stale_s)
+                yield _check_clock(name, stream, limit_s)
 
 
 def _check_topic(node: Node, name: str, stream: Stream) -> Finding:

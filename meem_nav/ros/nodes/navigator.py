@@ -35,6 +35,10 @@ class NavigatorNode(StackNode):
         self._here = topics.Localisation.nowhere()
         self._assignments = Outbox(self, topics.ASSIGNMENT)
         Inbox(self, topics.LOCALISATION, self._locate)
+        self._detector = ""
+        if not settings.ros.labels_topic:
+            self._mission.hear_detector(loading=True, problem="the detector has not started")
+            Inbox(self, topics.DETECTOR_STATUS, self._hear_detector)
         self._status = Inbox(self, topics.STATUS, self._hear_monitor)
         self._recollection = Inbox(self, topics.RECOLLECTION)
         self._sub_goal = Inbox(self, topics.SUB_GOAL)
@@ -79,10 +83,20 @@ class NavigatorNode(StackNode):
 
     def _locate(self, here: topics.Localisation) -> None:
         if here.epoch != self._here.epoch:
-            self._end(Reason.MAP_RESET, "the clock, the odometry or the mapper was restarted")
+            self._end(
+                Reason.MAP_RESET,
+                "the robot was placed, or the clock, the odometry or the mapper was restarted",
+            )
         if here.labels_mapped != self._here.labels_mapped:
             self._mission.hear_labels()
         self._here, self._desk.reader.frames = here, here.frames
+
+    def _hear_detector(self, status: topics.DetectorStatus) -> None:
+        task = self._mission.task
+        if task and task.label and self._detector not in ("", status.instance):
+            self._end(Reason.NODE_LOST, "detector was restarted")
+        self._detector = status.instance
+        self._mission.hear_detector(status.loading, status.problem)
 
     def _hear_monitor(self, status: topics.Status) -> None:
         self._monitor, self._monitor_heard_s = status.instance, self.now_s

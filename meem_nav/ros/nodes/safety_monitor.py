@@ -57,6 +57,7 @@ class SafetyMonitorNode(StackNode):
         self._statuses, self._outcomes = Outbox(self, topics.STATUS), Outbox(self, topics.OUTCOME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", 1)
         Inbox(self, topics.HEARTBEAT, self._hear)
+        Inbox(self, topics.DETECTOR_STATUS, lambda it: self._problems.update(detector=it.problem))
         self._localisation = Inbox(self, topics.LOCALISATION, self._locate)
         self._surroundings = Inbox(self, topics.SURROUNDINGS)
         Inbox(self, topics.ASSIGNMENT, self._assign)

@@ -1,4 +1,4 @@
-"""The only reader of images and TF: it gives the others the map, the objects and the pose."""
+"""The only reader of depth and TF: it gives the others the map, the objects and the pose."""
 
 import math
 

@@ -1,0 +1,75 @@
+"""The everyday words for a class."""
+
+import re
+from collections.abc import Sequence
+
+_SYNONYMS = (
+    ("couch", "sofa", "settee", "loveseat"),
+    ("tv", "television", "tv monitor", "tv set", "telly", "monitor"),
+    ("potted plant", "plant", "houseplant", "pot plant", "indoor plant"),
+    ("refrigerator", "fridge"),
+    ("dining table", "table", "kitchen table", "dinner table"),
+    ("toilet", "loo", "wc", "lavatory"),
+    ("chair", "seat", "armchair"),
+    ("sink", "basin", "washbasin"),
+    ("shelf", "bookshelf", "bookcase"),
+    ("oven", "stove", "cooker"),
+    ("microwave", "microwave oven"),
+    ("cell phone", "phone", "mobile phone", "mobile", "smartphone"),
+    ("remote", "remote control"),
+    ("cup", "mug"),
+    ("backpack", "rucksack"),
+    ("handbag", "purse"),
+    ("suitcase", "luggage"),
+    ("trash can", "bin", "trash bin", "garbage can", "waste bin", "dustbin"),
+    ("person", "human"),
+    ("bicycle", "bike"),
+    ("motorcycle", "motorbike"),
+    ("airplane", "aeroplane", "plane"),
+    ("truck", "lorry"),
+    ("sports ball", "ball"),
+    ("teddy bear", "teddy"),
+    ("hair drier", "hair dryer"),
+    ("donut", "doughnut"),
+)
+_ARTICLE = re.compile(r"^(a|an|the|any|some)[ _]")
+_PLURALS = (
+    ("", ""),
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ves", "f"),
+    ("ves", "fe"),
+    ("people", "person"),
+    ("mice", "mouse"),
+)
+
+
+def vocabulary(classes: Sequence[str]) -> dict[str, str]:
+    """Return the class that each word means. A class's own name never means another."""
+    words = {_letters(name): name for name in reversed(classes)}
+    for name in classes:
+        # Some data sets give alternatives, as in monitor/tv.
+        for part in name.split("/"):
+            words.setdefault(_letters(part), name)
+    for synonyms in _SYNONYMS:
+        spellings = [*map(_letters, synonyms)]
+        if name := next((words[word] for word in spellings if word in words), ""):
+            words = dict.fromkeys(spellings, name) | words
+    words.pop("", None)
+    return words
+
+
+def readings(text: str) -> list[str]:
+    """Return what lower-case text may stand for in a vocabulary, the most literal first."""
+    return [
+        word.removesuffix(plural) + singular
+        for plural, singular in _PLURALS
+        for word in (_letters(text), _letters(_ARTICLE.sub("", text)))
+        if word.endswith(plural)
+    ]
+
+
+def _letters(name: str) -> str:
+    """Data sets disagree on spaces: potted plant, potted_plant, pottedplant."""
+    return re.sub(r"[ _-]", "", name)
