@@ -9,7 +9,7 @@ from meem_nav.messages import RobotState, Surroundings
 from meem_nav.planning.footprint import Body, by_axis, can_stop, gap_m, room_to_keep
 from meem_nav.planning.looking import Lookout
 from meem_nav.planning.manoeuvre import Guide, Look, Manoeuvre, Target, find_manoeuvre, gear_of
-from meem_nav.planning.narrows import barrier, first_narrows
+from meem_nav.planning.narrows import Gaps
 from meem_nav.planning.route import Route
 from meem_nav.planning.throttle import Throttle
 from meem_nav.planning.tracking import MIN_SPEED_MPS, MIN_TURN_RADPS, Tracker
@@ -44,6 +44,7 @@ class Driver:
         self._robot = settings.robot
         self._body = Body.of(settings)
         self._margin_m = settings.safety.margin_m
+        self._gaps = Gaps(self._body, self._margin_m, _SLACK_M)
         self._tracker: Tracker | None = None
         self._committed = self._retreating = False
         self._planned_s = self._failed_s = self._exhausted_s = -math.inf
@@ -154,8 +155,8 @@ class Driver:
         self._planned_s = now_s
         way = route.points_from(pose, _ROUTE_CELLS_AHEAD)
         obstacles = surroundings.points[: surroundings.obstacle_count]
-        narrows = first_narrows(way, obstacles, self._body.half_width_m + self._margin_m + _SLACK_M)
-        closed = barrier(way[narrows], self._body, pose, self._margin_m)
+        narrows = self._gaps.first_on(way, obstacles)
+        closed = self._gaps.barrier(pose)
         axes = by_axis(np.vstack([surroundings.points, closed]))
         axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
         around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose), pose
