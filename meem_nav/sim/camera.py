@@ -47,8 +47,8 @@ class CameraModel:
     @property
     def colour_lens(self) -> "CameraModel":
         """A D435's colour camera, beside this depth camera."""
-        lens = replace(self, width=640, height=360, across_deg=69.0, down_deg=42.0)
-        return replace(lens, left_m=self.left_m + 0.015, max_range_m=100.0)
+        left_m = self.left_m + 0.015
+        return replace(self, width=640, height=360, across_deg=69.0, down_deg=42.0, left_m=left_m)
 
     @property
     def intrinsics(self) -> Intrinsics:

@@ -15,7 +15,7 @@ from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings.core import RobotSettings
 from meem_nav.sim.buildings import generate_hall, generate_home, generate_office
 from meem_nav.sim.hazards import add_hazards
-from meem_nav.sim.world import Thing, World
+from meem_nav.sim.world import SIZES_M, Thing, World
 
 if TYPE_CHECKING:
     from meem_nav.sim.mjcf.scene import Scene
@@ -74,7 +74,8 @@ def build_scenario(
     if world in PICTURED_GENERATORS:
         from meem_nav.sim.mjcf.building import model_building
 
-        plan = _draw_scenario(world, seed, goal, hazards).world
+        # Only the usual furniture has models: any other class is absent.
+        plan = _draw_scenario(world, seed, goal if goal in SIZES_M else None, hazards).world
         return scenario_in(model_building(world, plan, seed), seed, goal)
     if has_pictures(world):
         from meem_nav.sim.mjcf.scene import Scene

@@ -2,7 +2,7 @@
 
 from meem_nav.errors import InputError
 
-GL_ADVICE = "sudo apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri"
+GL_ADVICE = "sudo apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0"
 
 try:
     import mujoco  # noqa: F401

@@ -17,16 +17,15 @@ from meem_nav.sim.mjcf.raster import in_view
 from meem_nav.sim.mjcf.scene import Scene
 from meem_nav.sim.mjcf.stage import Stage
 
-_NEAR_M = 0.05
+_NEAR_M, FAR_M = 0.05, 100.0
 _HIDDEN_GROUP = 5
 
 
 class Painter:
     """Scenes of one stage share its meshes and textures, which are slow to hand to OpenGL."""
 
-    def __init__(self, scene: Scene, lens: CameraModel) -> None:
-        stage = scene.stage
-        self._stage, self._lens = stage, lens
+    def __init__(self, scene: Scene) -> None:
+        self._stage = stage = scene.stage
         self._data = data = mujoco.MjData(stage.model)
         for name in ("geom_xpos", "geom_xmat", "light_xpos", "light_xdir"):
             getattr(data, name)[:] = getattr(stage.data, name)
@@ -44,17 +43,18 @@ class Painter:
             getattr(self._options, name)[:] = 0
         self._camera.type = mujoco.mjtCamera.mjCAMERA_USER
 
-    def paint(self, world_from_camera: Array) -> Array:
+    def paint(self, lens: CameraModel, world_from_camera: Array) -> Array:
         """Return rows x columns x (red, green, blue)."""
-        model, lens, view = self._stage.model, self._lens, self._view
+        model, view = self._stage.model, self._view
         _open_gl().make_current()
         context = _upload(self._stage, lens.width, lens.height)
-        seen = in_view(self._data.geom_xpos[self._geoms], self._radii_m, lens, world_from_camera)
+        centres = self._data.geom_xpos[self._geoms]
+        seen = in_view(centres, self._radii_m, lens, world_from_camera, FAR_M)
         model.geom_group[:] = _HIDDEN_GROUP
         model.geom_group[self._geoms[seen]] = 0
         for eye in view.camera:
             _, down, eye.forward, eye.pos = world_from_camera[:3].T
-            eye.up, eye.frustum_near, eye.frustum_far = -down, _NEAR_M, lens.max_range_m
+            eye.up, eye.frustum_near, eye.frustum_far = -down, _NEAR_M, FAR_M
             eye.frustum_width = _NEAR_M * math.tan(math.radians(lens.across_deg) / 2)
             eye.frustum_top = _NEAR_M * math.tan(math.radians(lens.down_deg) / 2)
             eye.frustum_bottom = -eye.frustum_top

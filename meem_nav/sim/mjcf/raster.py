@@ -17,8 +17,6 @@ NOTHING_M = 1000.0
 """The depth where nothing is met."""
 _CLUSTER = 16
 _NEAR_M = 0.01
-_RANGE_MARGIN = 1.1
-"""Noise brings some of what is beyond the range into it."""
 
 
 def in_clusters(triangles: Array) -> Array:
@@ -32,13 +30,15 @@ def in_clusters(triangles: Array) -> Array:
     return np.asarray(triangles[np.pad(order, (0, -len(order) % _CLUSTER), mode="edge")])
 
 
-def in_view(centres: Array, radii_m: Array, lens: CameraModel, world_from_camera: Array) -> Array:
+def in_view(
+    centres: Array, radii_m: Array, lens: CameraModel, world_from_camera: Array, reach_m: float
+) -> Array:
     """Return which spheres, N x 3 and N, the camera may see."""
     across, down = math.radians(lens.across_deg) / 2, math.radians(lens.down_deg) / 2
     outwards = [(side * math.cos(across), 0.0, -math.sin(across)) for side in (-1, 1)]
     outwards += [(0.0, side * math.cos(down), -math.sin(down)) for side in (-1, 1)]
     normals = np.array([*outwards, (0, 0, 1)]) @ world_from_camera[:3, :3].T
-    limits_m = normals @ world_from_camera[:3, 3] + [0, 0, 0, 0, _RANGE_MARGIN * lens.max_range_m]
+    limits_m = normals @ world_from_camera[:3, 3] + [0, 0, 0, 0, reach_m]
     return np.asarray((normals @ centres.T - limits_m[:, None]).max(axis=0) < radii_m)
 
 
@@ -53,15 +53,17 @@ class Raster:
         low, high = corners.min(axis=0).astype(float), corners.max(axis=0).astype(float)
         self._centres, self._radii_m = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
 
-    def draw(self, lens: CameraModel, world_from_camera: Array) -> tuple[Array, Array]:
+    def draw(
+        self, lens: CameraModel, world_from_camera: Array, reach_m: float
+    ) -> tuple[Array, Array]:
         """Return each pixel's depth along the optical axis, and the index of its surface."""
         fx, fy, cx, cy = lens.intrinsics
         pinhole = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
         projection = pinhole @ np.linalg.inv(world_from_camera)[:3]
-        chosen = np.flatnonzero(in_view(self._centres, self._radii_m, lens, world_from_camera))
+        seen = in_view(self._centres, self._radii_m, lens, world_from_camera, reach_m)
         nearness = np.full((lens.height, lens.width), 1 / NOTHING_M, np.float32)
         owners = np.zeros(nearness.shape, np.int32)
-        _draw(self._clusters, self._owners, chosen, projection, nearness, owners)
+        _draw(self._clusters, self._owners, np.flatnonzero(seen), projection, nearness, owners)
         return 1 / nearness, owners
 
 

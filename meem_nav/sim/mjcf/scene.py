@@ -55,4 +55,4 @@ def _read(path: Path, _modified_ns: int) -> Scene:
     except InputError:
         raise
     except (ValueError, mujoco.FatalError) as error:
-        raise InputError(f"{path}: not valid MJCF: {' '.join(str(error).split())}") from error
+        raise InputError(f"{path}: not valid MJCF: {' '.join(str(error).split()):.300}") from error

@@ -9,7 +9,7 @@ from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sim.camera import CameraModel
 from meem_nav.sim.mjcf.husky import Husky
-from meem_nav.sim.mjcf.painter import Painter
+from meem_nav.sim.mjcf.painter import FAR_M, Painter
 from meem_nav.sim.mjcf.scene import Scene
 from meem_nav.sim.simulator import Simulator
 
@@ -31,15 +31,15 @@ class MujocoSimulator(Simulator):
         """From the colour image's optical frame to the robot's."""
         return self._base_from(self.camera.model.colour_lens)
 
-    def colour(self) -> Frame:
-        """Return the colour frame, placed where the robot believes its camera is."""
-        lens = self.camera.model.colour_lens
-        return self._frame(self._painter.paint(self._world_from(lens)), lens)
+    def colour(self, lens: CameraModel | None = None) -> Frame:
+        """Return a colour frame, by default through the lens beside the depth camera's."""
+        lens = lens or self.camera.model.colour_lens
+        return self._frame(self._painter.paint(lens, self._world_from(lens)), lens)
 
     def visible_things(self) -> Array:
         """Return, for each pixel of the colour image, its index into `world.things` plus one."""
         lens = self.camera.model.colour_lens
-        return self.scene.raster.draw(lens, self._world_from(lens))[1]
+        return self.scene.raster.draw(lens, self._world_from(lens), FAR_M)[1]
 
     def place(self, pose: Pose) -> None:
         """Stand the robot at a pose in the world."""
@@ -52,7 +52,9 @@ class MujocoSimulator(Simulator):
 
     def _cast(self) -> tuple[Array, Array]:
         lens = self.camera.model
-        true_m, things = self.scene.raster.draw(lens, self._world_from(lens))
+        # Noise brings some of what is beyond the range into it.
+        reach_m = 1.1 * lens.max_range_m
+        true_m, things = self.scene.raster.draw(lens, self._world_from(lens), reach_m)
         return true_m, self._kind_of_thing.take(things)
 
     def _world_from(self, lens: CameraModel) -> Array:
@@ -65,4 +67,4 @@ class MujocoSimulator(Simulator):
 
     @functools.cached_property
     def _painter(self) -> Painter:
-        return Painter(self.scene, self.camera.model.colour_lens)
+        return Painter(self.scene)
