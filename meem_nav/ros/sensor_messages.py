@@ -35,14 +35,14 @@ def to_odometry(header: Header, base_frame: str, state: RobotState) -> Odometry:
 
 
 def to_image(header: Header, pixels: Array) -> Image:
-    """Return a one-channel image."""
-    height, width = pixels.shape
+    """Return an image of one channel, or of red, green and blue."""
+    height, width = pixels.shape[:2]
     return Image(
         header=header,
         height=height,
         width=width,
-        encoding=_ENCODINGS[pixels.dtype.name],
-        step=width * pixels.itemsize,
+        encoding="rgb8" if pixels.ndim == 3 else _ENCODINGS[pixels.dtype.name],
+        step=pixels[0].nbytes,
         # rclpy checks every element of anything but an array.array.
         data=array.array("B", pixels.tobytes()),
     )

@@ -16,22 +16,25 @@ from meem_nav.ros.sensor_messages import to_camera_info, to_image, to_odometry, 
 from meem_nav.ros.simulated_robot import (
     BASE_FRAME,
     ODOM_FRAME,
+    STEPS_PER_COLOUR,
     STEPS_PER_IMAGE,
     STEPS_PER_REPORT,
     SimulatedRobot,
 )
 from meem_nav.sensing.geometry import STILL
 from meem_nav.settings import Settings
+from meem_nav.settings.ros import LABELS_TOPIC
 from meem_nav.sim.camera import CameraModel
 
 CAMERA_FRAME = "camera_0_depth_optical_frame"
+COLOUR_FRAME = "camera_0_color_optical_frame"
 _COMMAND_TIMEOUT_S = 0.5
 _LONGEST_STEP_S = 0.15
 """On a starved computer the world slows down, rather than leap."""
 
 
 class SimulatedClearpath(SimulatedRobot):
-    """Uses the topics that the settings name."""
+    """Uses the topics that the settings name. A MuJoCo world has colour in place of labels."""
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings, CameraModel())
@@ -41,17 +44,20 @@ class SimulatedClearpath(SimulatedRobot):
         self._tf = self.create_publisher(TFMessage, "tf", 10)
         self._odometry = self.create_publisher(Odometry, ros.odometry_topic, 10)
         self._depth = self.create_publisher(Image, ros.depth_topic, 2)
-        self._labels = self.create_publisher(Image, ros.labels_topic, 2)
         self._depth_info = self.create_publisher(CameraInfo, ros.depth_info_topic, 2)
-        self._labels_info = self.create_publisher(CameraInfo, ros.labels_info_topic, 2)
+        self._colour_info = self.create_publisher(CameraInfo, ros.colour_info_topic, 2)
         self._stop = self.create_publisher(Bool, "platform/emergency_stop", BEST_EFFORT)
         # The map frame is a perfect SLAM's: the odometry here does not drift.
-        self.fix_frames(
-            {
-                (ros.map_frame, ODOM_FRAME): np.eye(4),
-                (BASE_FRAME, CAMERA_FRAME): self.simulator.base_from_camera,
-            }
-        )
+        frames = {
+            (ros.map_frame, ODOM_FRAME): np.eye(4),
+            (BASE_FRAME, CAMERA_FRAME): self.simulator.base_from_camera,
+        }
+        if self.pictured:
+            frames[BASE_FRAME, COLOUR_FRAME] = self.pictured.base_from_colour_camera
+            self._colour = self.create_publisher(Image, ros.colour_topic, 2)
+        else:
+            self._labels = self.create_publisher(Image, ros.labels_topic or LABELS_TOPIC, 2)
+        self.fix_frames(frames)
         kind = TWIST_TYPES.get(ros.cmd_vel_type, TWIST_TYPES["TwistStamped"])
         self.create_subscription(kind, ros.cmd_vel_topic, self._take_command, 1)
         self.every_step(self._step)
@@ -75,6 +81,9 @@ class SimulatedClearpath(SimulatedRobot):
         self._tf.publish(TFMessage(transforms=[moving]))
         if self._steps % STEPS_PER_IMAGE == 0:
             self._publish_images(Header(stamp=header.stamp, frame_id=CAMERA_FRAME))
+        # Between two depth images, so that it holds up neither.
+        if self._steps % STEPS_PER_COLOUR == 1:
+            self._publish_colour(Header(stamp=header.stamp, frame_id=COLOUR_FRAME))
         if self._steps % STEPS_PER_REPORT == 0:
             self._stop.publish(Bool(data=False))
             self.report_truth()
@@ -84,6 +93,16 @@ class SimulatedClearpath(SimulatedRobot):
         depth, labels = self.simulator.observe()
         depth_mm = np.rint(np.nan_to_num(depth.image, posinf=0, neginf=0) * 1000).astype(np.uint16)
         self._depth_info.publish(to_camera_info(header, depth.intrinsics, depth.image))
-        self._labels_info.publish(to_camera_info(header, labels.intrinsics, labels.image))
         self._depth.publish(to_image(header, depth_mm))
-        self._labels.publish(to_image(header, labels.image))
+        if not self.pictured:
+            self._colour_info.publish(to_camera_info(header, labels.intrinsics, labels.image))
+            self._labels.publish(to_image(header, labels.image))
+
+    def _publish_colour(self, header: Header) -> None:
+        if not self.pictured:
+            return
+        lens = self.pictured.camera.model.colour_lens
+        size = np.empty((lens.height, lens.width, 0))
+        self._colour_info.publish(to_camera_info(header, lens.intrinsics, size))
+        if self._colour.get_subscription_count():
+            self._colour.publish(to_image(header, self.pictured.colour().image))

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ from meem_nav.ros.simulated_robot import (
     BASE_FRAME,
     ODOM_FRAME,
     STEP_S,
+    STEPS_PER_COLOUR,
     STEPS_PER_IMAGE,
     STEPS_PER_REPORT,
     SimulatedRobot,
@@ -32,6 +34,7 @@ from meem_nav.sensing.frames import Frame, Intrinsics
 from meem_nav.sensing.geometry import STILL, Array
 from meem_nav.settings import Settings
 from meem_nav.sim.camera import CameraModel
+from meem_nav.sim.scenario import has_pictures
 
 CAMERA_FRAME = "sim_camera"
 # Not taken from the settings, so that a wrong name there fails here as it would in Isaac Sim.
@@ -48,6 +51,8 @@ _TOPICS = {
 _CAMERA = CameraModel(
     across_deg=90.0, down_deg=2 * math.degrees(math.atan(3 / 4)), min_range_m=0.01
 )
+# Colour shares the camera, and a detector needs more pixels.
+_COLOUR_CAMERA = replace(_CAMERA, width=640, height=480)
 _UNLABELLED = 1
 
 
@@ -72,11 +77,13 @@ class SimulatedIsaac(SimulatedRobot):
     """Keeps its own clock, which advances by a fixed step however long that takes to compute."""
 
     def __init__(self, world: World, settings: Settings) -> None:
-        super().__init__(world, settings, _CAMERA)
+        super().__init__(world, settings, _COLOUR_CAMERA if has_pictures(world.name) else _CAMERA)
         self._command, self._steps, self._paused = STILL, 0, False
         self._outputs = {
             topic: self.create_publisher(kind, topic, 10) for topic, kind in _TOPICS.items()
         }
+        if self.pictured:
+            self._outputs["rgb"] = self.create_publisher(Image, "rgb", 10)
         self.fix_frames({(BASE_FRAME, CAMERA_FRAME): self.simulator.base_from_camera})
         self.create_subscription(Twist, settings.ros.cmd_vel_topic, self._hold, 10)
         self.create_service(SetBool, "meem/sim/pause", self._pause)
@@ -125,3 +132,6 @@ class SimulatedIsaac(SimulatedRobot):
         self._publish("depth", to_image(header, image))
         self._publish("semantic_segmentation", to_image(header, ids))
         self._publish("semantic_labels", String(data=names))
+        due = self._steps % STEPS_PER_COLOUR == 0
+        if self.pictured and due and self._outputs["rgb"].get_subscription_count():
+            self._publish("rgb", to_image(header, self.pictured.colour(_COLOUR_CAMERA).image))

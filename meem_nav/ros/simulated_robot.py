@@ -1,6 +1,7 @@
 """What the simulator's node does behind any robot's topics."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Header
@@ -15,11 +16,14 @@ from meem_nav.sensing.geometry import Array
 from meem_nav.settings import Settings
 from meem_nav.sim.camera import CameraModel
 from meem_nav.sim.scenario import build_scenario
-from meem_nav.sim.simulator import Simulator
+from meem_nav.sim.simulator import make_simulator
 from meem_nav.warm_up import warm_simulator
 
+if TYPE_CHECKING:
+    from meem_nav.sim.mjcf.simulator import MujocoSimulator
+
 ODOM_FRAME, BASE_FRAME = "odom", "base_link"
-STEP_S, STEPS_PER_IMAGE, STEPS_PER_REPORT = 0.05, 2, 10
+STEP_S, STEPS_PER_IMAGE, STEPS_PER_COLOUR, STEPS_PER_REPORT = 0.05, 2, 4, 10
 
 
 class SimulatedRobot(StackNode):
@@ -32,13 +36,23 @@ class SimulatedRobot(StackNode):
         super().__init__("simulator", settings)
         self.put_back()
         self._truth = Outbox(self, topics.TRUTH)
-        self.get_logger().info(
-            f"simulating {world.name}; labels are the true ones, not a detector's"
-        )
+        if self.pictured:
+            # The first images compile a kernel and open OpenGL, which would stall the odometry.
+            self.pictured.depth()
+            self.pictured.colour()
+        images = "with colour images" if self.pictured else "with true labels, not a detector's"
+        self.get_logger().info(f"simulating {world.name}, {images}")
+
+    @property
+    def pictured(self) -> "MujocoSimulator | None":
+        """The simulator, if it has colour images."""
+        return cast("MujocoSimulator", self.simulator) if self._scenario.scene else None
 
     def put_back(self) -> None:
         """Stand the robot at its start, with its odometry at zero."""
-        self.simulator = Simulator(self._scenario, self.settings, self._world.seed, self._camera)
+        self.simulator = make_simulator(
+            self._scenario, self.settings, self._world.seed, self._camera
+        )
 
     def every_step(self, work: Callable[[], None]) -> None:
         """Do `work` once a step, in real time."""

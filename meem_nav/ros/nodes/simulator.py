@@ -1,6 +1,6 @@
 """The embedded simulator, behind a Husky's topics or Isaac Sim's.
 
-Its label images are the true ones: they stand in for a detector's.
+A MuJoCo world has colour images for the detector. In any other, true label images stand in for it.
 """
 
 import sys
