@@ -16,6 +16,7 @@ from sensor_msgs.msg import Image
 
 from meem_nav.reasons import Reason
 from meem_nav.ros import topics
+from meem_nav.ros.channels import latched
 from meem_nav.sensing.geometry import STILL, Pose
 from meem_nav.sensing.images import decode_colour
 from meem_nav.sensing.transforms import stamp_of
@@ -54,7 +55,7 @@ def is_looking(rig):
 
 def test_it_labels_during_a_pose_goal_and_takes_no_images_when_idle(rig):
     views, places = [], rig.stack.record(topics.LOCALISATION)
-    rig.stack.node.create_subscription(Image, "meem/detector_view", views.append, 1)
+    rig.stack.node.create_subscription(Image, "meem/detector_view", views.append, latched())
     assert not is_looking(rig)
     assert os.getpriority(os.PRIO_PROCESS, rig.stack.pids()["detector"]) > os.nice(0)
 

@@ -16,6 +16,7 @@ from nav_msgs.msg import OccupancyGrid
 from nav_msgs.msg import Path as PathMessage
 from rclpy.action import ActionClient, ActionServer
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
@@ -29,6 +30,7 @@ from meem_nav.sensing.geometry import Pose
 
 RVIZ = yaml.safe_load((Path(__file__).parents[2] / "config" / "meem_nav.rviz").read_text())
 RVIZ_TYPES = {
+    "Image": Image,
     "Map": OccupancyGrid,
     "MarkerArray": MarkerArray,
     "Pose": PoseStamped,
@@ -79,6 +81,8 @@ def test_rviz_shows_a_search_inside_a_namespace(stack):
         keep = seen.setdefault(display["Name"], []).append
         subscriptions.append(stack.node.create_subscription(kind, topic, keep, qos))
 
+    # This simulator has true labels, and so no detector.
+    del seen["Detector"]
     # No bed is there, so views have to be chosen.
     stack.client.send("bed")
     stack.until(lambda: all(seen.values()) and seen["Plan"][-1].poses)

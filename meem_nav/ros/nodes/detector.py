@@ -36,7 +36,6 @@ class DetectorNode(StackNode):
         self._reports = Outbox(self, topics.DETECTIONS)
         self._topic = self.resolve_topic_name(settings.ros.colour_topic)
         self._images = MatchedSubscription(self, self._topic, (Image, CompressedImage), self._label)
-        self._heard_s = time.monotonic()
         self._undrawn: tuple[Array, Report] | None = None
         self._tell(f"the detector is loading {settings.detector.model}", loading=True)
         try:
@@ -45,6 +44,7 @@ class DetectorNode(StackNode):
             # A restart would fail in the same way, and pose goals can do without.
             self._tell(str(error))
             return
+        self._heard_s = time.monotonic()
         self._tell("")
         self.get_logger().info(f"ready, with {len(settings.mapping.classes)} classes")
         self._assignment = Inbox(self, topics.ASSIGNMENT, lambda _: self._listen())
