@@ -37,7 +37,7 @@ detector:
   # A relative path starts at this file.
   model: facebook/detr-resnet-50
   # The width that images are scaled to, unless the model has a fixed size.
-  width_px: 640
+  width_px: 448
   # How many cores it may use. More than are free make it many times slower.
   threads: 1
 
@@ -49,6 +49,9 @@ search:
   # A safetensors file from `meem-nav train`. By default, the shipped one.
   # A relative path starts at this file.
   weights: null
+  # When a detector is believed: after several viewpoints (evidence) or, as in MEEM, at once
+  # (first-detection).
+  belief: evidence
   # MEEM's beta: how much of a past sub-goal's penalty outlasts each new one.
   forgetting: 0.9
   # How near a pose goal the robot must stop.

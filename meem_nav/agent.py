@@ -13,7 +13,7 @@ from meem_nav.mission.outcome import Outcome, Reason
 from meem_nav.planning.planner import LocalPlanner
 from meem_nav.planning.safety import SafetyMonitor
 from meem_nav.policy.selector import SubGoalSelector
-from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.frames import Frame, Labels
 from meem_nav.sensing.geometry import STILL, Pose, Velocity
 from meem_nav.settings import Settings
 
@@ -57,7 +57,7 @@ class Agent:
         """How the last goal ended; None while it runs."""
         return self.mission.outcome
 
-    def step(self, state: RobotState, depth: Frame, labels: Frame | None = None) -> Velocity:
+    def step(self, state: RobotState, depth: Frame, labels: Labels | None = None) -> Velocity:
         """Take one control period's sensing, and return the velocity to drive at."""
         self.mapper.follow(state)
         surroundings = self.mapper.add_depth(depth, state.pose)

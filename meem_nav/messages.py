@@ -3,6 +3,7 @@
 Whatever derives from a task carries its id, and is ignored under any other task.
 """
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from typing import NamedTuple
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
 
 _NO_CORRECTION = Pose()
+LIKELY_EVIDENCE, BELIEVED_EVIDENCE = 3.0, 6.0
+"""A viewpoint gives at most 3.5, so belief takes at least two."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,18 @@ class CameraView(NamedTuple):
     """Half of the horizontal field of view."""
 
 
+class Pace(NamedTuple):
+    """How the labels keep up, and the fastest search that they allow."""
+
+    labelled_s: float = math.inf
+    """The stamp of the newest labels in the map."""
+    speed_mps: float = math.inf
+    turn_radps: float = math.inf
+
+
+_UNHURRIED = Pace()
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """What the body must not touch, as of one depth frame."""
@@ -46,6 +61,7 @@ class Surroundings:
     view: CameraView
     blind: bool
     """The frame held almost no depth, so nothing may drive forward on it."""
+    pace: Pace = _UNHURRIED
 
 
 @dataclass(frozen=True)
@@ -57,6 +73,15 @@ class MapPatch:
     cells: Array
 
 
+class View(NamedTuple):
+    """A place that an object was recognised from, and its two ends as seen from there."""
+
+    eye: tuple[float, float]
+    right: tuple[float, float]
+    left: tuple[float, float]
+    confidence: float
+
+
 @dataclass(frozen=True)
 class MapObject:
     """One labelled thing in the map."""
@@ -65,6 +90,19 @@ class MapObject:
     label: str
     points: tuple[tuple[float, float], ...]
     """Where its surface was seen, on the floor plane."""
+    views: tuple[View, ...] = ()
+    """The best first."""
+    evidence: float = BELIEVED_EVIDENCE
+    """For its class, less that against it, summed over distinct viewpoints."""
+    settled: bool = True
+    """Whether there is enough of that, from sides far enough apart, to look no further."""
+    others: tuple[str, ...] = ()
+    """The classes that it may yet turn out to be."""
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether it is more than a suspicion."""
+        return self.evidence >= LIKELY_EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -103,6 +141,8 @@ class Purpose(str, Enum):
     SEARCH = "search"
     RECHECK = "recheck"
     """Look again at a way that was blocked, and wait there."""
+    CHECK = "check"
+    """Look at what may be the goal."""
     OBJECT = "object"
     POSE = "pose"
     PASS = "pass"

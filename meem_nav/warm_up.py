@@ -6,7 +6,7 @@ Each function imports only what its node needs.
 import numpy as np
 
 from meem_nav.messages import CameraView, MapPatch, Purpose, RobotState, SubGoal, Surroundings
-from meem_nav.sensing.frames import Frame, Intrinsics
+from meem_nav.sensing.frames import Detections, Frame, Intrinsics
 from meem_nav.sensing.geometry import STILL, Pose
 from meem_nav.settings import Settings
 
@@ -28,6 +28,7 @@ def warm_mapper() -> None:
     mapper, placement = SemanticMapper(Settings(), stored), (Intrinsics(8, 8, 4, 4), np.eye(4))
     mapper.add_depth(Frame(0.0, np.zeros((8, 8), np.float32), *placement), Pose())
     mapper.add_labels(Frame(0.0, np.zeros((8, 8), np.uint8), *placement))
+    mapper.add_labels(Detections(0.0, (), (8, 8), *placement))
 
 
 def warm_selector() -> None:

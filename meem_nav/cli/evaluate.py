@@ -3,22 +3,31 @@
 import json
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from meem_nav.cli.progress import tracked
 from meem_nav.errors import InputError
 
+if TYPE_CHECKING:
+    from meem_nav.settings import Settings
+
+_EPISODES = {"maps": 220, "doors": 200, "house": 120, "detector": 600}
+_FIRST_DETECTION = "first-detection"
+
 
 def evaluate(
-    suite: Annotated[str, typer.Argument(help="The benchmark: maps or doors.", metavar="SUITE")],
+    suite: Annotated[str, typer.Argument(help="maps, doors, house or detector.", metavar="SUITE")],
     data: Annotated[
-        Path | None, typer.Option(help="A folder of map_server maps. Else, generated buildings.")
+        Path | None,
+        typer.Option(help="For maps, a folder of them; for house and detector, the scene."),
     ] = None,
     policy: Annotated[
         list[str] | None,
-        typer.Option(help="eem (the default), frontier, nearest-frontier or random. Repeatable."),
+        typer.Option(
+            help="eem, frontier, nearest-frontier, random or first-detection. Repeatable."
+        ),
     ] = None,
     weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
@@ -33,7 +42,16 @@ def evaluate(
         tuple[float, float, float] | None,
         typer.Option(help="Another mount: metres, metres, degrees.", metavar="AHEAD HEIGHT TILT"),
     ] = None,
-    episodes: Annotated[int, typer.Option(min=1, max=10**6, help="Over all splits.")] = 220,
+    detector_errors: Annotated[
+        bool, typer.Option("--detector-errors", help="In maps, label as the real detector errs.")
+    ] = False,
+    absent: Annotated[
+        bool, typer.Option("--absent", help="In house, take the goal class out.")
+    ] = False,
+    rearranged: Annotated[
+        bool, typer.Option("--rearranged", help="In house, move the furniture.")
+    ] = False,
+    episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="Over all splits.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to run.")] = 1,
     out: Annotated[
@@ -42,10 +60,22 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
 ) -> None:
     """Run the same simulated episodes for each policy, and print their scores."""
-    if suite not in ("maps", "doors"):
-        raise InputError(f"there is no suite {suite!r:.60}; the suites are maps and doors")
-    if data and suite == "doors":
-        raise InputError("doors builds its own rooms, and takes no --data")
+    if suite not in _EPISODES:
+        raise InputError(f"there is no suite {suite!r:.60}; the suites are {', '.join(_EPISODES)}")
+    for option, given, suites in (
+        ("--data", data, ("maps", "house", "detector")),
+        ("--realistic", realistic, ("maps", "doors")),
+        ("--detector-errors", detector_errors, ("maps",)),
+        ("--absent", absent, ("house",)),
+        ("--rearranged", rearranged, ("house",)),
+        (
+            "--policy, --weights, --camera and --out",
+            policy or weights or camera or out,
+            ("maps", "doors", "house"),
+        ),
+    ):
+        if given and suite not in suites:
+            raise InputError(f"{suite} takes no {option}")
     if not find_spec("skfmm"):
         raise InputError('scoring needs scikit-fmm: run `pip install ".[eval]"` in the checkout')
     from meem_nav.evaluation import doors, maps
@@ -56,22 +86,28 @@ def evaluate(
     from meem_nav.sim.camera import CameraModel
     from meem_nav.sim.flaws import choose_flaws
 
+    episodes = episodes or _EPISODES[suite]
+    if suite == "detector":
+        return _survey_detector(data, config, episodes, seed, as_json)
     names = list(dict.fromkeys(policy or [load_settings(config).search.policy]))
-    if weights and "eem" not in names:
+    chosen = {name: _settings_of(name, config, weights, suite == "house") for name in names}
+    if weights and all(settings.search.policy != "eem" for settings in chosen.values()):
         raise InputError("--weights is for the policy eem, which is not among those to run")
-    given = {"search.weights": weights} if weights else {}
     mount = CameraModel.mounted(*camera) if camera else CameraModel()
     contenders = [
-        Contender(
-            name + suffix, load_settings(config, {**given, "search.policy": name}), flaws, mount
-        )
-        for name in names
+        Contender(name + suffix, settings, flaws, mount, detector_errors)
+        for name, settings in chosen.items()
         for suffix, flaws in choose_flaws(realistic, odometry or ()).items()
     ]
     if suite == "maps":
         run_trial, trials = maps.run_trial, maps.plan_trials(maps.find_worlds(data), episodes, seed)
-    else:
+    elif suite == "doors":
         run_trial, trials = doors.run_trial, doors.plan_trials(episodes, seed)
+    else:
+        from meem_nav.evaluation import house
+
+        run_trial = house.run_trial
+        trials = house.plan_trials(house.find_scene(data), episodes, seed, absent, rearranged)
     results = run_trials(run_trial, trials, contenders, workers, out)
     results = tracked(results, len(trials) * len(contenders), "episodes")
     rows = summarise(results, [contender.name for contender in contenders])
@@ -81,12 +117,48 @@ def evaluate(
         _print_table(rows)
 
 
+def _settings_of(name: str, config: Path | None, weights: Path | None, detects: bool) -> "Settings":
+    from meem_nav.perception.models import with_detector_classes
+    from meem_nav.settings import load_settings
+
+    given: dict[str, object] = {"search.weights": weights} if weights else {}
+    given["search.belief" if name == _FIRST_DETECTION else "search.policy"] = name
+    settings = load_settings(config, given)
+    return with_detector_classes(settings) if detects else settings
+
+
+def _survey_detector(
+    data: Path | None, config: Path | None, views: int, seed: int, as_json: bool
+) -> None:
+    from meem_nav.evaluation import detector, house
+    from meem_nav.settings import load_settings
+
+    said = detector.look_around(house.find_scene(data), load_settings(config), views, seed)
+    rows = detector.rates_of(tracked(said, views, "views"))
+    if as_json:
+        print("[", ",\n".join(map(json.dumps, rows)), "]", sep="\n")
+        return
+    for row in rows:
+        called = ", ".join(f"{name} {sum(shares):.0%}" for name, shares in row["called"].items())
+        print(f"{row['class']}, {row['views']} views: {called or 'never a goal class'}")
+
+
 def _print_table(rows: list[dict[str, Any]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    columns = ("policy", "split", "episodes", "sr", "spl", "dts", "collisions", "time_s")
+    columns = (
+        "policy",
+        "split",
+        "episodes",
+        "sr",
+        "spl",
+        "dts",
+        "false_stops",
+        "collisions",
+        "time_s",
+    )
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     for row in rows:
         table.add_row(*(str(row[column]) for column in columns))

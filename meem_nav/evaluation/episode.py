@@ -4,16 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from meem_nav.agent import Agent
-from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.frames import Frame, Labels
 from meem_nav.sensing.geometry import STILL, Pose, wrap
 from meem_nav.settings.core import CONTROL_PERIOD_S
+from meem_nav.sim.eyes import Observe
 from meem_nav.sim.simulator import Simulator
 
 TIME_LIMIT_S = 900.0
 POSE_WITHIN_M = POSE_WITHIN_RAD = 0.25
 _SETTLING_S = 1.0
 
-Watcher = Callable[[Frame, Frame], object]
+Watcher = Callable[[Frame, Labels | None], object]
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,16 @@ class Episode:
 
 
 def run_episode(
-    agent: Agent, simulator: Simulator, watch: Watcher | None = None, limit_s: float = TIME_LIMIT_S
+    agent: Agent,
+    simulator: Simulator,
+    watch: Watcher | None = None,
+    limit_s: float = TIME_LIMIT_S,
+    observe: Observe | None = None,
 ) -> Episode:
     """Drive until the agent ends the goal, touches something or runs out of time.
 
-    `watch` gets the depth and label frames of each control period.
+    `watch` gets the depth and labels of each control period. These are the true labels, unless
+    `observe` gives others.
     """
     scenario = simulator.scenario
     goal = scenario.goal
@@ -42,7 +48,7 @@ def run_episode(
         raise ValueError("the scenario has no goal")
     agent.go(goal if isinstance(goal, str) else scenario.start.inverse().compose(goal))
     while not (agent.outcome or simulator.collisions) and simulator.time_s < limit_s - 1e-6:
-        depth, labels = simulator.observe()
+        depth, labels = (observe or simulator.observe)()
         velocity = agent.step(simulator.state, depth, labels)
         if watch:
             watch(depth, labels)

@@ -34,7 +34,8 @@ def run_trials(
                 yield log.known[run]
             else:
                 jobs.append(delayed(_run)(run_trial, run, trial, contender, pictures))
-    for result in Parallel(workers, return_as="generator_unordered", batch_size=1)(jobs):
+    # A trial's policies share a worker, which remembers what the detector has seen.
+    for result in Parallel(workers, return_as="generator_unordered", batch_size=len(setups))(jobs):
         if log:
             log.append(result)
         yield result

@@ -25,6 +25,7 @@ def summarise(results: Iterable[Result], policies: Sequence[str]) -> list[dict[s
             "sr": round(fmean(result.success for result in group), 4),
             "spl": round(fmean(result.spl for result in group), 4),
             "dts": round(fmean(result.dts for result in group), 3),
+            "false_stops": round(fmean(result.reason == "false_stop" for result in group), 4),
             "collisions": sum(result.collisions for result in group),
             "time_s": round(fmean(result.time_s for result in group), 1),
             "failures": dict(Counter(result.reason for result in group if not result.success)),

@@ -12,9 +12,11 @@ from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
 from meem_nav.sim.camera import CameraModel
+from meem_nav.sim.detector_errors import ErringDetector
+from meem_nav.sim.eyes import Observe, SlowEyes
 from meem_nav.sim.flaws import Flaws
 from meem_nav.sim.scenario import Scenario
-from meem_nav.sim.simulator import Simulator
+from meem_nav.sim.simulator import Simulator, make_simulator
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Contender:
     settings: Settings
     flaws: Flaws
     camera: CameraModel
+    detector_errors: bool = False
+    """Whether a world without pictures gives an erring detector's boxes, not true labels."""
 
 
 RunTrial = Callable[[Trial, Contender, Path | None], Result]
@@ -55,12 +59,17 @@ def score(
     """
     settings = contender.settings
     assert scenario.goal is not None
-    distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
     agent = Agent(settings)
-    simulator = Simulator(scenario, settings, trial.seed, contender.camera, contender.flaws)
+    simulator = make_simulator(scenario, settings, trial.seed, contender.camera, contender.flaws)
     track: list[Pose] = []
-    episode = run_episode(agent, simulator, lambda *_: track.append(simulator.pose))
-    shortest_m = distance.from_pose(scenario.start)
+    observe = _eyes(simulator, contender, trial.seed)
+    episode = run_episode(
+        agent, simulator, lambda *_: track.append(simulator.pose), observe=observe
+    )
+    shortest_m = left_m = 0.0
+    if isinstance(scenario.goal, Pose) or scenario.goal in scenario.world.labels:
+        distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
+        shortest_m, left_m = map(distance.from_pose, (scenario.start, simulator.pose))
     spl = shortest_m / max(shortest_m, episode.path_m) if episode.success else 0.0
     episode = judge(episode, track) if judge else episode
     if pictures and not episode.success:
@@ -72,5 +81,15 @@ def score(
         **asdict(episode),
         shortest_m=round(shortest_m, 2),
         spl=round(spl, 4),
-        dts=0.0 if episode.success else round(distance.from_pose(simulator.pose), 2),
+        dts=0.0 if episode.success else round(left_m, 2),
     )
+
+
+def _eyes(simulator: Simulator, contender: Contender, seed: int) -> Observe:
+    if simulator.scenario.scene:
+        from meem_nav.sim.detector_camera import DetectorCamera
+
+        return SlowEyes(simulator, DetectorCamera(simulator, contender.settings.detector))
+    if contender.detector_errors:
+        return SlowEyes(simulator, ErringDetector(simulator, contender.settings, seed))
+    return simulator.observe

@@ -10,6 +10,7 @@ _PAST_RANGE_M, _LABEL_RANGE_M = 3.5, 2.5
 """Farther off, a small error of heading misses the object, and a detector may overlook it."""
 _PAST_M, _HIDDEN_M, _BESIDE_M = 0.15, 0.25, 0.1
 _TOO_NEAR_M = 0.5
+_DETECTED_M, _BORDER = (1.2, 4.5), 0.08
 
 
 @njit(cache=True)
@@ -58,6 +59,27 @@ def seen_unlabelled(
             for c in range(max(u - reach, 0), min(u + reach + 1, labels.shape[1]), step):
                 labelled |= labels[r, c] == classes[index]
         if not labelled:
+            found[count], count = index, count + 1
+    return found[:count]
+
+
+@njit(cache=True)
+def in_plain_view(cloud: Cloud, projection: Array, height: int, width: int, points: Array) -> Array:
+    """Return the indices of the points that a colour image shows from where a detector works."""
+    rows, columns = cloud.depth_m.shape
+    found, count = np.empty(len(points), np.int64), 0
+    for index in range(len(points)):
+        x, y, z = points[index, 0], points[index, 1], points[index, 2]
+        row, column, expected_m = project(cloud.projection, x, y, z)
+        v, u, _ = project(projection, x, y, z)
+        if (
+            0 <= row < rows
+            and 0 <= column < columns
+            and 0 <= v < height
+            and _BORDER * width <= u < (1 - _BORDER) * width
+            and _DETECTED_M[0] < expected_m < _DETECTED_M[1]
+            and cloud.depth_m[row, column] >= expected_m - _HIDDEN_M
+        ):
             found[count], count = index, count + 1
     return found[:count]
 

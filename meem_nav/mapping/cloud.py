@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from meem_nav.messages import CameraView
-from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.frames import Frame, Labels
 from meem_nav.sensing.geometry import Array, Pose
 
 # Columns are kept denser than rows because the thinnest obstacles, furniture legs, are upright.
@@ -28,7 +28,7 @@ class Cloud(NamedTuple):
     """3 x 4, from a map point to (column * depth, row * depth, depth) of this grid."""
 
 
-def projection_of(frame: Frame, row_step: int = 1, column_step: int = 1) -> Array:
+def projection_of(frame: Labels, row_step: int = 1, column_step: int = 1) -> Array:
     """Return the 3 x 4 matrix from map points to the frame's pixels, thinned by these steps."""
     fx, fy, cx, cy = frame.intrinsics
     pinhole = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) / [[column_step], [row_step], [1]]

@@ -14,8 +14,8 @@ SEARCH_RANGE_M = 5.0
 OBJECT_CELL_M = 0.1
 _SEARCH_HEIGHT_M = 0.7
 """Ground counts as searched only under a ray this low, which furniture would have stopped."""
-_MIN_HEIGHT_M = 0.1
-_WITNESS_HEIGHT_M = 0.3
+MIN_HEIGHT_M = 0.1
+WITNESS_HEIGHT_M = 0.3
 """A point this low stays in view from close by, and has floor behind it to be seen past it."""
 _MIN_PIXELS = 3
 _SPILL_PIXELS, _SPILL_GAP_M = 2, 0.3
@@ -51,7 +51,7 @@ def apply_labels(
             if z <= _SEARCH_HEIGHT_M and squared > farthest[column, 2]:
                 farthest[column, 0], farthest[column, 1] = x - eye_x, y - eye_y
                 farthest[column, 2] = squared
-            if labels[v, u] and z >= _MIN_HEIGHT_M:
+            if labels[v, u] and z >= MIN_HEIGHT_M:
                 r = math.floor(y / OBJECT_CELL_M) - first_row
                 c = math.floor(x / OBJECT_CELL_M) - first_column
                 if not (0 <= r < 256 and 0 <= c < 256):
@@ -61,7 +61,7 @@ def apply_labels(
                 # A running majority vote between the classes that fall in one cell.
                 if lead[r, c] == 0 or (
                     leader[r, c] == labels[v, u]
-                    and abs(z - _WITNESS_HEIGHT_M) < abs(witness[r, c, 2] - _WITNESS_HEIGHT_M)
+                    and abs(z - WITNESS_HEIGHT_M) < abs(witness[r, c, 2] - WITNESS_HEIGHT_M)
                 ):
                     leader[r, c] = labels[v, u]
                     witness[r, c, 0], witness[r, c, 1], witness[r, c, 2] = x, y, z

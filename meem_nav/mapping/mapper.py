@@ -7,23 +7,27 @@ import cv2
 import numpy as np
 
 from meem_nav.mapping import occupancy, stored_obstacles
+from meem_nav.mapping.boxes import BoxView
 from meem_nav.mapping.cells import CELL_M, FLOOR, KEEP_OUT, OBSTACLE, STORED_FLOOR
 from meem_nav.mapping.cloud import Cloud, cloud_of, projection_of, view_of
 from meem_nav.mapping.labels import apply_labels
 from meem_nav.mapping.laser import fuse_scan
-from meem_nav.mapping.objects import ObjectMap
+from meem_nav.mapping.objects import Eye, ObjectMap
+from meem_nav.mapping.pace import Pacer
 from meem_nav.mapping.sidecar import StoredObject
 from meem_nav.mapping.stored import StoredMaps
 from meem_nav.mapping.tiles import TILE, Box, TiledGrid
 from meem_nav.messages import MapObject, MapPatch, RobotState, Surroundings
-from meem_nav.sensing.frames import Frame
-from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.frames import Detections, Frame, Labels
+from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sensing.scans import Scan
 from meem_nav.settings import Settings
 
 MANOEUVRE_RADIUS_M = 1.8
 """The surroundings cover the body wherever its centre goes within this distance."""
-_LABEL_DELAY_S = 3.0
+_LABEL_DELAY_S = 6.0
+_FIRST_DETECTION = 0.9
+"""The confidence at which SemExp's mapping, which MEEM uses, takes a detection."""
 _LABEL_MATCH_S = 0.3
 _BLIND_SHARE = 0.05
 _SMALL_JUMP_M = 0.08
@@ -39,6 +43,7 @@ class SemanticMapper:
         self._cells = TiledGrid()
         self._witnesses = TiledGrid(channels=(occupancy.WITNESS_CHANNELS,))
         self._objects = ObjectMap(settings.mapping.classes)
+        self._pacer = Pacer()
         self._recent: deque[Cloud] = deque()
         self._unsent: Box | None = None
         self._start: Pose | None = None
@@ -86,17 +91,31 @@ class SemanticMapper:
             self._recent.popleft()
         points, obstacle_count = occupancy.points_near(self._patch, x, y, self._near_m)
         blind = cv2.countNonZero(cloud.depth_m) < _BLIND_SHARE * cloud.depth_m.size
-        return Surroundings(depth.stamp_s, points, obstacle_count, view, blind)
+        return Surroundings(depth.stamp_s, points, obstacle_count, view, blind, self._pacer.pace)
 
-    def add_labels(self, labels: Frame) -> None:
-        """Map a label image with the recent depth nearest to its stamp, if there is any."""
+    def add_labels(self, labels: Labels) -> None:
+        """Map labels with the recent depth nearest to their stamp, if there is any."""
         cloud = min(self._recent, key=lambda c: abs(c.stamp_s - labels.stamp_s), default=None)
-        if cloud is not None and abs(cloud.stamp_s - labels.stamp_s) <= _LABEL_MATCH_S:
-            image = np.require(labels.image, np.uint8, ["C", "W"])
-            projection = projection_of(labels)
-            found, points = apply_labels(self._patch, cloud, image, projection)
+        if cloud is None or abs(cloud.stamp_s - labels.stamp_s) > _LABEL_MATCH_S:
+            return
+        pixels = labels.image if isinstance(labels, Frame) else np.zeros(labels.shape, np.uint8)
+        image, projection = np.require(pixels, np.uint8, ["C", "W"]), projection_of(labels)
+        found, points = apply_labels(self._patch, cloud, image, projection)
+        eye = float(cloud.origin[0]), float(cloud.origin[1])
+        if isinstance(labels, Frame):
             self._objects.check_labels(cloud, image, projection)
-            self._objects.add(found, points, *cloud.origin[:2].tolist())
+            self._objects.add(found, points, eye)
+        else:
+            self._add_boxes(labels, cloud, projection, eye)
+        self._pacer.add(labels.stamp_s, 2 * math.atan(image.shape[1] / 2 / labels.intrinsics.fx))
+
+    def _add_boxes(self, seen: Detections, cloud: Cloud, projection: Array, eye: Eye) -> None:
+        at_once = self._settings.search.belief == "first-detection"
+        least, classes = _FIRST_DETECTION * at_once, self._settings.mapping.classes
+        boxes = [box for box in seen.boxes if box.label in classes and box.confidence >= least]
+        sightings = filter(None, map(BoxView(cloud, seen, projection).sighting, boxes))
+        found = self._objects.add_sightings(list(sightings), eye, trusted=at_once)
+        self._objects.add_misses(cloud, projection, seen.shape, found)
 
     def add_scan(self, scan: Scan, robot: Pose) -> None:
         """Map one laser scan. The next surroundings include it."""

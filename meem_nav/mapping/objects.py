@@ -1,14 +1,18 @@
-"""Groups labelled cells into objects, and forgets those that are no longer there."""
+"""Groups what is seen into objects, and forgets those that are no longer there."""
 
 import itertools
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from meem_nav.mapping.absence import seen_past, seen_unlabelled
+from meem_nav.mapping.absence import in_plain_view, seen_past, seen_unlabelled
+from meem_nav.mapping.boxes import Sighting
 from meem_nav.mapping.cloud import Cloud
+from meem_nav.mapping.evidence import Evidence
+from meem_nav.mapping.furniture import Footprint, kin_of
+from meem_nav.mapping.instance import Cell, Instance, centres_of
 from meem_nav.mapping.labels import OBJECT_CELL_M
 from meem_nav.mapping.occupancy import NEAR_M
 from meem_nav.mapping.sidecar import StoredObject
@@ -21,34 +25,22 @@ _GONE, _SEEN_PAST, _UNLABELLED = 6, 2, 1
 _STORED_DOUBT = _GONE - _UNLABELLED
 _LOST_SHARE = 1 / 3
 """With this much of it gone, and none seen since, the parts that are out of sight go too."""
-Cell = tuple[int, int]
-Key = tuple[int, int, int]
+_SAME_SHARE, _SAME_SIZES = 0.35, 0.7
+"""Two surfaces are one thing if this share of cells is common, or their centres are this near."""
+_SMALLEST_M = 0.4
+_PLAIN_SHARE = 0.4
+Key = tuple[str, int, int]
 Point = tuple[float, float, float]
-
-
-@dataclass
-class _Instance:
-    id: int
-    label: int
-    cells: set[Cell] = field(default_factory=set)
-    near_cells: set[Cell] = field(default_factory=set)
-    lost: int = 0
-
-    @property
-    def shown(self) -> list[Cell]:
-        # Far depth smears an object along the ray, so a close look replaces it.
-        return sorted(self.near_cells or self.cells)
+Eye = tuple[float, float]
 
 
 class ObjectMap:
-    """Cells of one class that lie within 0.2 m of each other are one object.
-
-    Each cell has a witness: a point of the object, to look at when asking if it is still there.
-    """
+    """Each cell has a witness: a point of the object, to look at when asking if it is there."""
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self._classes = classes
-        self._owners: dict[Key, _Instance] = {}
+        self._indices = {label: index + 1 for index, label in enumerate(classes[:255])}
+        self._owners: dict[Key, Instance] = {}
         self._witnesses: dict[Key, Point] = {}
         self._doubts: dict[Key, int] = {}
         self._table: tuple[list[Key], Array, Array] | None = None
@@ -56,27 +48,71 @@ class ObjectMap:
         self._ids = itertools.count(1)
         self.objects: tuple[MapObject, ...] = ()
 
-    def add(self, labelled_cells: Array, points: Array, eye_x_m: float, eye_y_m: float) -> None:
-        """Take one frame's (label, row, column) cells, a point in each, and the camera's place."""
-        changed = {}
-        for (label, row, column), point in zip(
-            labelled_cells.tolist(), points.tolist(), strict=True
-        ):
-            if label > len(self._classes):
+    def add(self, labelled_cells: Array, points: Array, eye: Eye) -> None:
+        """Take a label image's (label, row, column) cells, a point in each, and the camera's place.
+
+        They are taken at their word. Cells of one class within 0.2 m of each other are one object.
+        """
+        changed, keys = set(), []
+        for (index, *cell), point in zip(labelled_cells.tolist(), points.tolist(), strict=True):
+            if index <= len(self._classes):
+                keys.append(key := (self._classes[index - 1], cell[0], cell[1]))
+                instance = self._owners.get(key) or self._join(key)
+                if self._mark(instance, key, point, eye):
+                    changed.add(instance)
+        seen: dict[Instance, list[Cell]] = defaultdict(list)
+        for key in keys:
+            seen[self._owners[key]].append(key[1:])
+        for instance, cells in seen.items():
+            instance.evidence.trusted = True
+            if instance.evidence.add_view(eye, centres_of(cells), 1.0):
+                changed.add(instance)
+        self._publish(changed)
+
+    def add_sightings(self, sightings: Sequence[Sighting], eye: Eye, trusted: bool) -> set[int]:
+        """Take what stands in one frame's boxes, and return the ids of the objects that it was."""
+        said: dict[Instance, dict[str, float]] = defaultdict(dict)
+        surfaces: dict[Instance, Array] = {}
+        for sighting in sorted(sightings, key=lambda sighting: -sighting.confidence):
+            labels = (sighting.label,) if trusted else kin_of(sighting.label)
+            instance = self._match(sighting, labels) or self._create(sighting.label)
+            said[instance].setdefault(sighting.label, sighting.confidence)
+            instance.evidence.trusted |= trusted
+            if instance in surfaces:
                 continue
-            key, instance = (label, row, column), self._owners.get((label, row, column))
-            is_new = instance is None
-            instance = instance or self._join(*key)
-            instance.lost = 0
-            self._doubts.pop(key, None)
-            is_closer = (row, column) not in instance.near_cells and (
-                math.dist(_centre((row, column)), (eye_x_m, eye_y_m)) <= NEAR_M
-            )
-            if is_closer:
-                instance.near_cells.add((row, column))
-            if is_new or is_closer:
-                self._witnesses[key], changed[instance.id] = point, instance
-        self._publish(changed.values())
+            surfaces[instance] = centres_of(sighting.cells)
+            for cell, point in zip(sighting.cells.tolist(), sighting.points.tolist(), strict=True):
+                key = instance.label, cell[0], cell[1]
+                if self._owners.setdefault(key, instance) is instance:
+                    instance.cells.add(key[1:])
+                    instance.boxed[key[1:]] += 1
+                    self._mark(instance, key, point, eye, by_range=False)
+        for instance, surface in surfaces.items():
+            instance.evidence.add_view(eye, surface, max(said[instance].values()))
+            if instance.cells:
+                instance.evidence.add_frame(eye, centres_of(instance.shown).mean(0), said[instance])
+        self._publish(surfaces)
+        return {instance.id for instance in surfaces}
+
+    def add_misses(
+        self, cloud: Cloud, projection: Array, shape: tuple[int, int], found: set[int]
+    ) -> None:
+        """Count against each object that a detector had in plain view, and that is not `found`."""
+        if not self._witnesses:
+            return
+        keys, points, _ = self._tabled()
+        visible = Counter(
+            self._owners[keys[i]] for i in in_plain_view(cloud, projection, *shape, points)
+        )
+        missed = [
+            instance
+            for instance, count in visible.items()
+            if instance.id not in found and count >= _PLAIN_SHARE * len(instance.cells)
+        ]
+        for instance in missed:
+            centre = centres_of(instance.shown).mean(axis=0)
+            instance.evidence.add_frame((cloud.origin[0], cloud.origin[1]), centre, {})
+        self._publish(missed)
 
     def check_depth(self, cloud: Cloud) -> None:
         """Doubt whatever this depth frame sees through."""
@@ -92,87 +128,139 @@ class ObjectMap:
             self._doubt([keys[index] for index in missed], _UNLABELLED)
 
     def restore(self, stored: Iterable[StoredObject]) -> None:
-        """Take objects from an earlier run. One look that misses them is enough to drop them."""
-        changed = {}
+        """Take objects from an earlier run. They are gone to, but believed only when seen again."""
+        restored = []
         for item in (item for item in stored if item.label in self._classes):
-            label = self._classes.index(item.label) + 1
+            restored.append(instance := self._create(item.label))
+            instance.evidence.remembered = True
             for x, y, z in item.points:
-                key = label, math.floor(y / OBJECT_CELL_M), math.floor(x / OBJECT_CELL_M)
-                instance = self._owners.get(key) or self._join(*key)
-                self._witnesses[key], self._doubts[key] = (x, y, z), _STORED_DOUBT
-                changed[instance.id] = instance
-        self._publish(changed.values())
+                key = item.label, math.floor(y / OBJECT_CELL_M), math.floor(x / OBJECT_CELL_M)
+                if self._owners.setdefault(key, instance) is instance:
+                    instance.cells.add(key[1:])
+                    self._witnesses[key], self._doubts[key] = (x, y, z), _STORED_DOUBT
+        self._publish(restored)
 
     def export(self) -> tuple[StoredObject, ...]:
-        """Return the objects as they are saved."""
+        """Return the objects as they are saved: all but mere suspicions."""
         instances = {instance.id: instance for instance in self._owners.values()}
         return tuple(
             StoredObject(
-                self._classes[item.label - 1],
+                self._objects[number].label,
                 tuple(_tidy(self._witnesses[(item.label, *cell)], cell) for cell in item.shown),
             )
-            for _, item in sorted(instances.items())
+            for number, item in sorted(instances.items())
+            if number in self._objects and self._objects[number].is_likely
         )
+
+    def _create(self, label: str) -> Instance:
+        return Instance(next(self._ids), Evidence(label))
+
+    def _mark(
+        self, item: Instance, key: Key, point: Point, eye: Eye, by_range: bool = True
+    ) -> bool:
+        """Note that a cell was seen, and return whether that changes the object."""
+        item.lost = 0
+        self._doubts.pop(key, None)
+        is_closer = (
+            by_range and key[1:] not in item.near_cells and math.dist(point[:2], eye) <= NEAR_M
+        )
+        if is_closer:
+            item.near_cells.add(key[1:])
+        is_news = is_closer or key not in self._witnesses
+        if is_news:
+            self._witnesses[key] = point
+        return is_news
+
+    def _match(self, sighting: Sighting, labels: tuple[str, ...]) -> Instance | None:
+        """Return the object that a sighting is of, having joined any that it shows to be one."""
+        cells, surface = [(r, c) for r, c in sighting.cells.tolist()], centres_of(sighting.cells)
+        around = {(r + dr, c + dc) for r, c in cells for dr, dc in _JOINS}
+        near = {it for label in labels for c in around if (it := self._owners.get((label, *c)))}
+        size_m, apart = max(Footprint.of(surface).length_m, _SMALLEST_M), {}
+        for instance in sorted(near, key=lambda instance: instance.id):
+            known = centres_of(instance.shown)
+            offset_m = math.dist(known.mean(axis=0), surface.mean(axis=0))
+            sizes = offset_m / max(size_m, Footprint.of(known).length_m)
+            common = len(instance.cells.intersection(cells)) / len(cells)
+            if sizes <= _SAME_SIZES or common >= _SAME_SHARE:
+                apart[instance] = sizes - common
+        if not apart:
+            return None
+        best = min(apart, key=apart.__getitem__)
+        # One box around two chairs does not make them one, but a bed is often met in two halves.
+        if len(labels) > 1:
+            best = self._merge(list(apart))
+        return best
+
+    def _join(self, key: Key) -> Instance:
+        label, row, column = key
+        beside = {
+            it for dr, dc in _JOINS if (it := self._owners.get((label, row + dr, column + dc)))
+        }
+        instance = self._owners[key] = self._merge(list(beside)) if beside else self._create(label)
+        instance.cells.add(key[1:])
+        return instance
+
+    def _merge(self, parts: list[Instance]) -> Instance:
+        oldest, *others = sorted(parts, key=lambda instance: instance.id)
+        for other in others:
+            oldest.evidence.absorb(other.evidence)
+            oldest.near_cells |= other.near_cells
+            oldest.boxed += other.boxed
+            for cell in list(other.cells):
+                key, point = (oldest.label, *cell), self._witnesses[(other.label, *cell)]
+                self._remove(other, cell)
+                if self._owners.setdefault(key, oldest) is oldest:
+                    oldest.cells.add(cell)
+                    self._witnesses[key] = point
+            self._objects.pop(other.id, None)
+        return oldest
 
     def _tabled(self) -> tuple[list[Key], Array, Array]:
         if self._table is None:
             keys, points = list(self._witnesses), np.array(list(self._witnesses.values()))
-            self._table = keys, points, np.array([key[0] for key in keys], np.uint8)
+            self._table = (
+                keys,
+                points,
+                np.array([self._indices.get(k[0], 0) for k in keys], np.uint8),
+            )
         return self._table
 
     def _doubt(self, keys: list[Key], amount: int) -> None:
-        changed = {}
+        changed = set()
         for key in keys:
             self._doubts[key] = self._doubts.get(key, 0) + amount
             if self._doubts[key] >= _GONE:
-                instance = changed[self._owners[key].id] = self._owners[key]
+                changed.add(instance := self._owners[key])
                 instance.lost += 1
                 self._remove(instance, key[1:])
-        for instance in changed.values():
+        for instance in changed:
             if instance.lost >= _LOST_SHARE * (instance.lost + len(instance.cells)):
                 for cell in list(instance.cells):
                     self._remove(instance, cell)
-        self._publish(changed.values())
+        self._publish(changed)
 
-    def _remove(self, instance: _Instance, cell: Cell) -> None:
+    def _remove(self, instance: Instance, cell: Cell) -> None:
         key = (instance.label, *cell)
         del self._owners[key], self._witnesses[key]
         self._doubts.pop(key, None)
         instance.cells.remove(cell)
         instance.near_cells.discard(cell)
 
-    def _publish(self, changed: Iterable[_Instance]) -> None:
+    def _publish(self, changed: Iterable[Instance]) -> None:
         if not (instances := list(changed)):
             return
         for instance in instances:
-            if instance.cells:
-                name, points = self._classes[instance.label - 1], map(_centre, instance.shown)
-                self._objects[instance.id] = MapObject(instance.id, name, tuple(points))
+            item = instance.describe() if instance.cells else None
+            if item and item.evidence > 0:
+                self._objects[instance.id] = item
             else:
                 self._objects.pop(instance.id, None)
-        self.objects, self._table = tuple(self._objects.values()), None
-
-    def _join(self, label: int, row: int, column: int) -> _Instance:
-        beside = (self._owners.get((label, row + dr, column + dc)) for dr, dc in _JOINS)
-        by_id = {instance.id: instance for instance in beside if instance}
-        oldest = by_id.pop(min(by_id)) if by_id else _Instance(next(self._ids), label)
-        joined = {(row, column)}
-        for other in by_id.values():
-            joined |= other.cells
-            oldest.near_cells |= other.near_cells
-            other.cells, other.near_cells = set(), set()
-            self._objects.pop(other.id, None)
-        oldest.cells |= joined
-        self._owners.update({(label, *cell): oldest for cell in joined})
-        return oldest
-
-
-def _centre(cell: Cell) -> tuple[float, float]:
-    return round((cell[1] + 0.5) * OBJECT_CELL_M, 3), round((cell[0] + 0.5) * OBJECT_CELL_M, 3)
+        self.objects, self._table = tuple(self._objects[n] for n in sorted(self._objects)), None
 
 
 def _tidy(point: Point, cell: Cell) -> Point:
     """Round to millimetres without leaving the cell."""
-    centre, reach_m = np.array(_centre(cell)), OBJECT_CELL_M / 2 - 0.001
+    centre, reach_m = centres_of([cell])[0], OBJECT_CELL_M / 2 - 0.001
     x, y = np.clip(point[:2], centre - reach_m, centre + reach_m).tolist()
     return round(x, 3), round(y, 3), round(point[2], 3)

@@ -31,7 +31,7 @@ class EpisodicMemory:
         elif held and objects is self._objects:
             return held
         self._objects = objects
-        goal_objects = tuple(item for item in objects if item.label == task.label)
+        goal_objects = tuple(item for item in objects if task.label in (item.label, *item.others))
         if held and (held.sequence, held.goal_objects) == (sequence, goal_objects):
             return held
         history = tuple(

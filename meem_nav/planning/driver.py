@@ -16,6 +16,7 @@ from meem_nav.planning.tracking import MIN_SPEED_MPS, MIN_TURN_RADPS, Tracker
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity, wrap
 from meem_nav.settings import Settings
 
+UNLIMITED = Velocity(math.inf, math.inf)
 _REPLAN_S = 0.55
 _QUICK_EFFORT, _FULL_EFFORT, _FINE_EFFORT = 600, 12_000, 4_000
 _SLACK_M = 0.015
@@ -51,6 +52,8 @@ class Driver:
         self._throttle = Throttle(settings.robot)
         self._trail: deque[Pose] = deque(maxlen=_TRAIL_POSES)
         self.lookout = Lookout(self._body)
+        self.limit = UNLIMITED
+        """The fastest to drive and to turn, where that is below the robot's own limits."""
 
     @property
     def is_idle(self) -> bool:
@@ -103,6 +106,8 @@ class Driver:
             wanted = self._tracker.command(pose) if self._tracker else None
         if self._tracker is None or wanted is None:
             return self.stop()
+        excess = max(1, *(abs(part) / most for part, most in zip(wanted, self.limit, strict=True)))
+        wanted = Velocity(wanted.linear_mps / excess, wanted.angular_radps / excess)
         command = self._throttle.choose(wanted, lambda near: self._is_safe(near, state, axes))
         if command == STILL and state.velocity.is_still:
             self._edge_away(state, axes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.messages import Progress, Proposal, Purpose, RobotState, SubGoal, Surroundings
-from meem_nav.planning.driver import Driver
+from meem_nav.planning.driver import UNLIMITED, Driver
 from meem_nav.planning.manoeuvre import HORIZON_M, Target
 from meem_nav.planning.route import Route, Router, length_m
 from meem_nav.planning.setbacks import Headway, RuledOut
@@ -16,6 +16,8 @@ from meem_nav.settings import Settings
 
 _REROUTE_S = 0.95
 _LAST_STRETCH_M = 0.9
+_LABELS_LATE_S = 8.0
+"""A search stands still while its newest labels are older than this."""
 _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
 _MOST_WAITS = 3
@@ -64,7 +66,7 @@ class LocalPlanner:
 
     def _begin(self, state: RobotState) -> None:
         self._route: Route | None = None
-        self._remaining_m = 0.0
+        self._remaining_m, self._there_s = 0.0, math.inf
         self._given_up = False
         self._waited_at: list[Array] = []
         self._patience_s = self._settings.search.patience_s
@@ -82,13 +84,23 @@ class LocalPlanner:
         now_s, pose = state.stamp_s, state.pose
         elapsed_s, self._stamp_s = now_s - self._stamp_s, now_s
         target = self._target(purpose, goal)
+        searching, pace = purpose not in (Purpose.POSE, Purpose.PASS), surroundings.pace
+        final = purpose in (Purpose.POSE, Purpose.OBJECT)
         there = pose.distance_to(goal) <= target.within_m
-        if there and abs(wrap(pose.yaw - goal.yaw)) <= target.within_rad:
-            if purpose not in (Purpose.POSE, Purpose.OBJECT):
-                return STILL, Progress.ARRIVED
-            if self._driver.is_idle:
-                self._remaining_m = 0.0
-                return STILL, Progress.ARRIVED if state.velocity.is_still else Progress.DRIVING
+        there &= abs(wrap(pose.yaw - goal.yaw)) <= target.within_rad
+        # A view has been taken only once labels from it are in the map.
+        if (there and (self._driver.is_idle or not final)) or (
+            self._there_s < math.inf and not final
+        ):
+            self._remaining_m, self._there_s = 0.0, min(self._there_s, now_s)
+            looked = not searching or pace.labelled_s >= self._there_s
+            done = looked and (state.velocity.is_still or not final)
+            return self._driver.stop(), Progress.ARRIVED if done else Progress.DRIVING
+        self._there_s = math.inf
+        if searching and now_s - pace.labelled_s > _LABELS_LATE_S:
+            self._try_afresh(state)
+            return self._driver.stop(), Progress.WAITING
+        self._driver.limit = Velocity(*pace[1:]) if searching else UNLIMITED
         if now_s - self._routed_s >= _REROUTE_S:
             self._reroute(purpose, goal, target, state)
         if self._route is None:

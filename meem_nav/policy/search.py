@@ -11,7 +11,8 @@ from meem_nav.mapping.replica import PLAN_CELL_M, MapReplica
 from meem_nav.mapping.tiles import Box, TiledGrid
 from meem_nav.messages import MapObject, Purpose, Recollection, Task
 from meem_nav.planning.travel import TravelCosts
-from meem_nav.policy.approach import Stand, best_stand, still_stands
+from meem_nav.policy.approach import Stand
+from meem_nav.policy.pursuit import Pursuit
 from meem_nav.policy.rules import Policy, Situation, frontier
 from meem_nav.policy.survey import MIN_GAIN_M2, SPACING_CELLS, Sight, Survey, angles_between
 from meem_nav.policy.views import RAY_YAWS, RAYS
@@ -27,7 +28,6 @@ _FAILED_RADIUS_M = 0.8
 _RECHECKED_RADIUS_M = 3.0
 _RECHECK_GAIN_M2 = 1.5
 _MAX_RECHECKS = 6
-_MAX_FAILED_STANDS = 5
 
 
 class Choice(NamedTuple):
@@ -50,7 +50,7 @@ class ValueMap:
 
 
 class Search:
-    """Goes to a remembered goal; else to the best view; else back to what was blocked."""
+    """Goes to what is or may be the goal; else to the best view; else back to what was blocked."""
 
     def __init__(self, task: Task, settings: Settings, replica: MapReplica, policy: Policy) -> None:
         self._goal = task.label or ""
@@ -63,19 +63,17 @@ class Search:
         self._taken: list[Pose] = []
         self._failed: list[Pose] = []
         self._rechecked: list[Pose] = []
-        self._failed_stands: dict[int | None, list[Pose]] = {}
+        self._pursuit = Pursuit(self._goal, settings.robot, replica)
         self.values: ValueMap | None = None
 
     def choose(self, pose: Pose, objects: tuple[MapObject, ...], memory: Recollection) -> Choice:
         """Return the next sub-goal."""
-        hopeful = [
-            item
-            for item in memory.goal_objects
-            if len(self._failed_stands.get(item.id, ())) < _MAX_FAILED_STANDS
-        ]
+        pursuit = self._pursuit
+        hopeful = pursuit.hopeful(memory.goal_objects)
+        context = tuple(item for item in objects if item.is_likely)
         for survey in self._surveys(pose):
-            if stand := self._best_stand(survey, hopeful, retry=False):
-                return Choice(Purpose.OBJECT, stand.pose, stand.object_id)
+            if stand := pursuit.best(survey, hopeful):
+                return _choice_of(stand)
             box = survey.terrain.box
             if any(
                 not box.holds(box.cells_of(np.array(item.points[0]), PLAN_CELL_M))
@@ -84,39 +82,47 @@ class Search:
                 continue
             if self._hint:
                 return Choice(Purpose.SEARCH, self._hint)
-            situation = Situation(survey, self._goal, objects, memory)
+            situation = Situation(survey, self._goal, context, memory)
             allowed = self._untried(survey, self._failed, _FAILED_RADIUS_M)
             if allowed.any():
                 return self._best_view(survey, Purpose.SEARCH, self._policy(situation) * allowed)
+        if stand := pursuit.best(survey, pursuit.hopeful(memory.goal_objects, faint=True)):
+            return _choice_of(stand)
+        believed = [item for item in memory.goal_objects if pursuit.is_believed(item)]
         if len(self._rechecked) < _MAX_RECHECKS and (choice := self._recheck(pose, memory)):
             return choice
-        return Choice(Purpose.UNREACHABLE if memory.goal_objects else Purpose.EXHAUSTED)
+        return Choice(Purpose.UNREACHABLE if believed else Purpose.EXHAUSTED)
+
+    def leads(self, memory: Recollection) -> set[tuple[int, bool]]:
+        """Return each object that is worth a trip now, and whether it is believed."""
+        pursuit = self._pursuit
+        return {(it.id, pursuit.is_believed(it)) for it in pursuit.hopeful(memory.goal_objects)}
 
     def is_outdated(self, choice: Choice, memory: Recollection) -> bool:
         """Whether what has been seen since makes a choice pointless."""
         if choice.pose is None:
             return False
-        if choice.purpose is Purpose.OBJECT:
-            item = next((o for o in memory.goal_objects if o.id == choice.object_id), None)
-            return not (item and still_stands(self._replica, choice.pose, item, self._robot))
+        if choice.purpose in (Purpose.OBJECT, Purpose.CHECK):
+            item, final = _object_of(choice, memory), choice.purpose is Purpose.OBJECT
+            return item is None or self._pursuit.is_outdated(choice.pose, item, final)
         if not choice.gain_m2:
             return False
         gains_m2 = self._sight(choice.pose).gains_m2(np.array([choice.pose[:2]]))
         left_m2 = gains_m2[0, round(choice.pose.yaw / math.tau * RAYS) % RAYS]
         return bool(left_m2 < max(_SPENT_SHARE * choice.gain_m2, 0.8 * MIN_GAIN_M2))
 
-    def conclude(self, choice: Choice, arrived: bool) -> None:
+    def conclude(self, choice: Choice, arrived: bool, memory: Recollection) -> None:
         """Record how a choice ended. Each ending rules something out, so every search ends."""
         if choice.pose is None:
             return
         if choice.pose == self._hint:
             self._hint = None
-        elif choice.purpose is Purpose.OBJECT:
-            self._failed_stands.setdefault(choice.object_id, []).append(choice.pose)
+        elif choice.purpose in (Purpose.OBJECT, Purpose.CHECK):
+            self._pursuit.conclude(choice.pose, _object_of(choice, memory), choice.object_id)
         elif choice.purpose is Purpose.RECHECK and not (arrived and choice.gain_m2):
             self._rechecked.append(choice.pose)
             if arrived:
-                self._failed_stands.pop(choice.object_id, None)
+                self._pursuit.forgive(choice.object_id)
         elif arrived:
             self._taken.append(choice.pose)
             self._sight(choice.pose).record_misses(choice.pose)
@@ -139,22 +145,10 @@ class Search:
         box = Box.around(pose.x, pose.y, _SIGHT_RADIUS_M, PLAN_CELL_M).coarser(2).finer(2)
         return Sight(box, self._replica.plan_layers(box)[0], self._misses)
 
-    def _best_stand(self, survey: Survey, items: list[MapObject], retry: bool) -> Stand | None:
-        best = None
-        for item in sorted(items, key=lambda o: math.dist(o.points[0], survey.pose[:2])):
-            # Travel is never shorter than the straight line, so most objects need no work.
-            nearest_m = min(math.dist(point, survey.pose[:2]) for point in item.points)
-            if best and nearest_m - self._robot.length_m - 1 > best.cost_m:
-                continue
-            failed = self._rechecked if retry else self._failed_stands.get(item.id, [])
-            stand = best_stand(survey, item, self._robot, failed)
-            if stand and (best is None or stand.cost_m < best.cost_m):
-                best = stand
-        return best
-
     def _recheck(self, pose: Pose, memory: Recollection) -> Choice | None:
         survey = self._survey(self._replica.plan_bounds(pose), pose, through=True)
-        stand = self._best_stand(survey, list(memory.goal_objects), retry=True)
+        known = [it for it in memory.goal_objects if self._pursuit.is_believed(it) or not it.views]
+        stand = self._pursuit.best(survey, known, retried=self._rechecked)
         to_object = stand and Choice(Purpose.RECHECK, stand.pose, stand.object_id)
         # In turns, as the way to a known object and the way to the rest may each have cleared.
         if to_object and len(self._rechecked) % 2 == 0:
@@ -190,3 +184,11 @@ class Search:
         return Choice(
             purpose, Pose(x, y, float(RAY_YAWS[ray])), None, float(views.gains_m2[place, ray])
         )
+
+
+def _choice_of(stand: Stand) -> Choice:
+    return Choice(Purpose.OBJECT if stand.sure else Purpose.CHECK, stand.pose, stand.object_id)
+
+
+def _object_of(choice: Choice, memory: Recollection) -> MapObject | None:
+    return next((item for item in memory.goal_objects if item.id == choice.object_id), None)

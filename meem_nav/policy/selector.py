@@ -37,7 +37,7 @@ class SubGoalSelector:
         self._reviewed_s = -math.inf
         self._shortest_m = math.inf
         self._detours = 0
-        self._considered: set[int] = set()
+        self._considered: set[tuple[int, bool]] = set()
 
     @property
     def exploration_value(self) -> ValueMap | None:
@@ -68,9 +68,9 @@ class SubGoalSelector:
             and (recollection.task_id, recollection.sequence) == step
             and self._is_due(self._search, state, recollection, proposal)
         ):
-            self._considered = {item.id for item in recollection.goal_objects}
             self._reviewed_s = state.stamp_s
             self._adopt(task, self._search.choose(state.pose, objects, recollection))
+            self._considered = self._search.leads(recollection)
         return self._sub_goal
 
     def _begin(self, task: Task) -> None:
@@ -98,10 +98,10 @@ class SubGoalSelector:
             arrived = proposal.progress is Progress.ARRIVED
             if arrived and choice.purpose is Purpose.OBJECT:
                 return False
-            search.conclude(choice, arrived)
+            search.conclude(choice, arrived, memory)
             self._detours = 0
             return True
-        if any(item.id not in self._considered for item in memory.goal_objects):
+        if not search.leads(memory) <= self._considered:
             return True
         if state.stamp_s - self._reviewed_s < _REVIEW_S:
             return False
@@ -117,5 +117,5 @@ class SubGoalSelector:
         # The planner knows of gaps that the body did not fit, and the search may keep trying them.
         self._detours += 1
         if self._detours % _MAX_DETOURS == 0 or proposal.remaining_m > 3 * self._shortest_m + 8:
-            search.conclude(choice, arrived=False)
+            search.conclude(choice, False, memory)
         return True

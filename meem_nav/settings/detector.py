@@ -12,7 +12,7 @@ class DetectorSettings(Group):
 
     model: str = Field("facebook/detr-resnet-50", min_length=1)
     """A Hugging Face object detector: its name on the hub, or its folder."""
-    width_px: int = Field(640, ge=160, le=1920)
+    width_px: int = Field(448, ge=160, le=1920)
     """The width that images are scaled to, unless the model has a fixed size."""
     threads: int = Field(1, ge=1, le=64)
     """How many cores it may use. More than are free make it many times slower."""

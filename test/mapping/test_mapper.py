@@ -235,7 +235,7 @@ def test_late_labels_are_mapped_with_the_depth_of_their_own_stamp():
 def test_labels_older_than_all_kept_depth_are_dropped():
     scene = Scene(box(2.0, -0.25, 2.5, 0.25, 0.9, label="chair"))
     _, labels = scene.frames(Pose())
-    scene.look(times=40)
+    scene.look(times=70)
     scene.mapper.add_labels(labels)
     assert scene.mapper.objects == ()
 

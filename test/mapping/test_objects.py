@@ -13,12 +13,16 @@ def seen(*frames, eye=(0.0, 0.0), objects=None):
     objects = objects or ObjectMap(("chair", "tv"))
     for cells in frames:
         cells = np.array(cells, np.int32).reshape(-1, 3)
-        objects.add(cells, (cells[:, ::-1] + 0.5) * 0.1, *eye)
+        objects.add(cells, (cells[:, ::-1] + 0.5) * 0.1, eye)
     return objects
 
 
+def plain(objects):
+    return tuple(MapObject(item.id, item.label, item.points) for item in objects.objects)
+
+
 def test_classes_in_the_same_place_are_separate_objects():
-    assert seen([(CHAIR, 2, -10), (TV, 2, -10)]).objects == (
+    assert plain(seen([(CHAIR, 2, -10), (TV, 2, -10)])) == (
         MapObject(1, "chair", ((-0.95, 0.25),)),
         MapObject(2, "tv", ((-0.95, 0.25),)),
     )
@@ -27,7 +31,7 @@ def test_classes_in_the_same_place_are_separate_objects():
 def test_two_parts_that_meet_keep_the_older_id():
     objects = seen([(CHAIR, 0, 0)], [(CHAIR, 0, 4)])
     assert [item.id for item in objects.objects] == [1, 2]
-    (chair,) = seen([(CHAIR, 0, 2)], objects=objects).objects
+    (chair,) = plain(seen([(CHAIR, 0, 2)], objects=objects))
     assert chair == MapObject(1, "chair", ((0.05, 0.05), (0.25, 0.05), (0.45, 0.05)))
 
 
@@ -35,7 +39,7 @@ def test_a_close_look_replaces_the_smear_of_a_far_one():
     objects = seen([(CHAIR, 0, column) for column in range(48, 53)])
     assert len(objects.objects[0].points) == 5
     seen([(CHAIR, 0, 50)], eye=(4.0, 0.0), objects=objects)
-    assert objects.objects == (MapObject(1, "chair", ((5.05, 0.05),)),)
+    assert plain(objects) == (MapObject(1, "chair", ((5.05, 0.05),)),)
 
 
 def test_seeing_the_same_again_or_an_unlisted_class_changes_nothing():

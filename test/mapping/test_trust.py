@@ -187,7 +187,7 @@ def test_the_chair_is_reached_and_only_a_placed_save_skips_the_search(world, fil
     _, purposes = drive(agent, simulator, "chair")
     assert agent.outcome.succeeded
     assert simulator.scenario.reached_object(simulator.pose, "chair")
-    assert (purposes[0] == "object") == (placed and kind == "saved")
+    assert (purposes[0] == "check") == (placed and kind == "saved")
     assert ("afresh" in agent.problem) != placed
 
 

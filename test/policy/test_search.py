@@ -5,7 +5,7 @@ import pytest
 
 from meem_nav.mapping.cells import FLOOR, NEAR, OBSTACLE, SEARCHED
 from meem_nav.mapping.replica import MapReplica
-from meem_nav.messages import MapObject, MapPatch, Purpose, Recollection, Task
+from meem_nav.messages import MapObject, MapPatch, Purpose, Recollection, Task, View
 from meem_nav.policy.eem import EemPolicy
 from meem_nav.policy.eem_network import CHANNELS
 from meem_nav.policy.rules import frontier
@@ -50,13 +50,13 @@ def test_a_closed_room_is_exhausted():
 def test_a_hint_comes_first_and_only_once():
     search = search_in_room(hint=Pose(4, 4))
     first = search.choose(ROBOT, (), NOTHING)
-    search.conclude(first, arrived=True)
+    search.conclude(first, True, NOTHING)
     assert first.pose == Pose(4, 4)
     assert search.choose(ROBOT, (), NOTHING).purpose is Purpose.EXHAUSTED
 
 
 def test_a_remembered_goal_is_faced_from_within_a_metre():
-    chair = MapObject(5, "chair", ((5.0, 5.0),))
+    chair = MapObject(5, "chair", ((5.0, 5.0),), (View(ROBOT[:2], (5.0, 5.0), (5.0, 5.0), 1.0),))
     memory = Recollection("t", 0, (chair,), ())
     choice = search_in_room(door_cells=24).choose(ROBOT, (chair,), memory)
     seen = choice.pose.inverse().compose(Pose(5.0, 5.0))
@@ -71,7 +71,7 @@ def test_a_search_ends_even_if_no_view_ever_reveals_anything(arrived):
         choice = search.choose(ROBOT, (), NOTHING)
         if choice.pose is None:
             break
-        search.conclude(choice, arrived)
+        search.conclude(choice, arrived, NOTHING)
     assert choice.purpose is Purpose.EXHAUSTED
 
 

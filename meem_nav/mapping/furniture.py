@@ -1,0 +1,51 @@
+"""What depth can say about a class: the usual sizes of furniture, and which pieces look alike."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from meem_nav.sensing.geometry import Array
+
+_KIN = (("bed", "couch"), ("bed", "sofa"))
+"""From a robot's height, only their depth tells these apart."""
+_SEAT = (1.1, 3.6), (0.0, 1.25)
+_SIZES_M = {
+    "chair": ((0.2, 1.1), (0.0, 1.0)),
+    "couch": _SEAT,
+    "sofa": _SEAT,
+    "bed": ((1.4, 3.2), (0.8, 3.0)),
+    "toilet": ((0.2, 1.0), (0.0, 0.9)),
+}
+"""The least and the most of a footprint's length, and of its width. Other classes have no limit."""
+_MISFIT = 0.25
+"""What is left of a vote for a class of another size. Not nothing: corner sofas exist."""
+_ANGLES = np.arange(12) * math.pi / 12
+_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_STRAY_PERCENT = 3
+
+
+class Footprint(NamedTuple):
+    """A thing's longest and shortest way across."""
+
+    length_m: float
+    width_m: float
+
+    @classmethod
+    def of(cls, surface: Array) -> "Footprint":
+        """Measure N x 2 points, less a few strays."""
+        ends = np.percentile(surface @ _DIRECTIONS, [_STRAY_PERCENT, 100 - _STRAY_PERCENT], axis=0)
+        across_m = ends[1] - ends[0]
+        return cls(float(across_m.max()), float(across_m.min()))
+
+
+def kin_of(label: str) -> tuple[str, ...]:
+    """Return a class, and those that a detector often gives instead."""
+    return tuple(dict.fromkeys([label, *(k for pair in _KIN if label in pair for k in pair)]))
+
+
+def fit_of(label: str, footprint: Footprint, whole: bool) -> float:
+    """Return the weight of a vote for a class. A thing seen in part cannot be too small."""
+    limits = zip(footprint, _SIZES_M.get(label, ()), strict=False)
+    fits = all((least if whole else 0) <= size_m <= most for size_m, (least, most) in limits)
+    return 1.0 if fits else _MISFIT
