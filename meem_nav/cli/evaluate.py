@@ -162,7 +162,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     for row in rows:
         table.add_row(*(str(row[column]) for column in columns))
-    Console().print(table)
+    Console(width=120).print(table)
     for row in rows:
         name = f"{row['policy']}, {row['split']}"
         if row["failures"]:

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from meem_nav.agent import Agent
 from meem_nav.drawing import plan
+from meem_nav.drawing.boxes import with_boxes
 from meem_nav.drawing.plan import PlanView, Snapshot
-from meem_nav.sensing.frames import Frame
+from meem_nav.sensing.frames import Detections, Frame
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sim.simulator import Simulator
 
@@ -17,11 +18,13 @@ _MOST_FRAMES = 100
 _FRAME_MS, _LAST_FRAME_MS = 100, 3000
 _CAMERA_PX, _PLAN_PX = (320, 240), 480
 _FAR_M = 7.0
+_SHOWN_CONFIDENCE = 0.7
 _LEGEND = (
     (plan.VALUE, "exploration value"),
     (plan.PLAN, "plan and sub-goal"),
     (plan.TRACK, "path driven"),
     (plan.GOAL, "goal object"),
+    (plan.CANDIDATE, "candidate"),
     (plan.OTHER_OBJECT, "other objects"),
     (plan.OBSTACLE_INK, "obstacles"),
     (plan.UNSEEN, "not seen yet"),
@@ -30,8 +33,8 @@ _LEGEND = (
 
 class _Moment(NamedTuple):
     steps: int
-    depth: Frame
-    labels: Frame
+    stamp_s: float
+    camera: Image.Image
     snapshot: Snapshot
 
 
@@ -39,6 +42,11 @@ class Animation:
     """Keeps evenly spaced moments, however long the run turns out to be."""
 
     def __init__(self, agent: Agent, simulator: Simulator, classes: tuple[str, ...]) -> None:
+        self._caption = (
+            "Colour, with the detector's boxes"
+            if simulator.scenario.scene
+            else "Depth, with the simulator's true labels"
+        )
         self._agent, self._simulator = agent, simulator
         goal = simulator.scenario.goal
         inks = [plan.GOAL if name == goal else plan.OTHER_OBJECT for name in classes]
@@ -48,14 +56,15 @@ class Animation:
         self._stride = 2
         self._font = ImageFont.load_default(15)
 
-    def record(self, depth: Frame, labels: Frame) -> None:
-        """Take one control period."""
+    def record(self, depth: Frame, labels: Frame | tuple[Frame, Detections]) -> None:
+        """Take one control period, with its true labels or the last colour image and its boxes."""
         self._track.append(self._simulator.pose)
         if (len(self._track) - 1) % self._stride == 0 or self._agent.outcome:
             if len(self._moments) == _MOST_FRAMES:
                 self._moments, self._stride = self._moments[::2], 2 * self._stride
             snapshot = Snapshot.of(self._agent, self._simulator)
-            self._moments.append(_Moment(len(self._track), depth, labels, snapshot))
+            camera = self._labelled(depth, labels) if isinstance(labels, Frame) else _boxed(*labels)
+            self._moments.append(_Moment(len(self._track), depth.stamp_s, camera, snapshot))
 
     def save(self, path: Path, title: str, ending: str) -> None:
         """Write the GIF, whose last frame says how the run ended."""
@@ -72,19 +81,26 @@ class Animation:
     def _draw(self, view: PlanView, moment: _Moment, title: str) -> Image.Image:
         width, height = _CAMERA_PX
         frame = Image.new("RGB", (width + _PLAN_PX, _PLAN_PX), plan.SEEN)
-        frame.paste(self._camera(moment), (0, 0))
+        frame.paste(moment.camera, (0, 0))
         frame.paste(view.draw(moment.snapshot, self._track[: moment.steps]), (width, 0))
         pen = ImageDraw.Draw(frame)
-        lines = f"Depth, with the simulator's true labels\n{title}\n{moment.depth.stamp_s:.0f} s"
+        lines = f"{self._caption}\n{title}\n{moment.stamp_s:.0f} s"
         pen.text((14, height + 10), lines, plan.OBSTACLE_INK, self._font, spacing=8)
         for row, (ink, meaning) in enumerate(_LEGEND):
-            top = height + 90 + 20 * row
+            top = height + 84 + 19 * row
             pen.rectangle((14, top + 2, 28, top + 16), ink)
             pen.text((38, top), meaning, plan.OBSTACLE_INK, self._font)
         return frame
 
-    def _camera(self, moment: _Moment) -> Image.Image:
-        depth_m = moment.depth.image
+    def _labelled(self, depth: Frame, labels: Frame) -> Image.Image:
+        depth_m = depth.image
         brightness = np.where(depth_m > 0, 1 - np.round(depth_m / _FAR_M * 24) / 28, 0.15)
-        pixels = self._label_inks[moment.labels.image] * brightness[..., None]
+        pixels = self._label_inks[labels.image] * brightness[..., None]
         return Image.fromarray(pixels.astype(np.uint8)).resize(_CAMERA_PX, Image.Resampling.NEAREST)
+
+
+def _boxed(colour: Frame, found: Detections) -> Image.Image:
+    small = ImageOps.contain(Image.fromarray(colour.image), _CAMERA_PX)
+    boxes = [box for box in found.boxes if box.confidence >= _SHOWN_CONFIDENCE]
+    boxed = Image.fromarray(with_boxes(np.asarray(small), boxes))
+    return ImageOps.pad(boxed, _CAMERA_PX, color=plan.SEEN)

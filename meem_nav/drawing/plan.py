@@ -22,7 +22,7 @@ Colour = tuple[int, int, int]
 UNSEEN, UNSEEN_THING, UNSEEN_WALL = (222, 225, 230), (205, 209, 216), (188, 193, 202)
 SEEN, OBSTACLE_INK = (255, 255, 255), (35, 40, 52)
 GOAL, OTHER_OBJECT, TRACK, PLAN = (225, 40, 70), (150, 110, 200), (30, 110, 230), (20, 165, 100)
-ROBOT, VALUE = (250, 190, 20), (255, 130, 0)
+ROBOT, VALUE, CANDIDATE = (250, 190, 20), (255, 130, 0), (0, 185, 200)
 _BORDER_M = 5.0
 _SUBPIXEL_BITS = 4
 
@@ -90,8 +90,10 @@ class PlanView:
         for thing in self._scenario.world.things:
             if thing.label is not None and thing.label == goal:
                 self._line(image, _outline(thing.pose, *thing.size_m[:2]), GOAL, 1)
-        for item in now.objects:
-            colour = GOAL if item.label == goal else OTHER_OBJECT
+        for item in sorted(now.objects, key=lambda item: item.label == goal):
+            if item.label != goal and not item.settled:
+                continue
+            colour = OTHER_OBJECT if item.label != goal else GOAL if item.settled else CANDIDATE
             for point in start.apply(np.array(item.points)):
                 self._line(
                     image, np.array([point, point]), colour, math.ceil(0.12 * self._px_per_m)

@@ -64,10 +64,12 @@ def seen_unlabelled(
 
 
 @njit(cache=True)
-def in_plain_view(cloud: Cloud, projection: Array, height: int, width: int, points: Array) -> Array:
-    """Return the indices of the points that a colour image shows from where a detector works."""
+def in_plain_view(
+    cloud: Cloud, projection: Array, height: int, width: int, points: Array
+) -> tuple[Array, Array]:
+    """Return which points a colour image shows from where a detector works, and how far down it."""
     rows, columns = cloud.depth_m.shape
-    found, count = np.empty(len(points), np.int64), 0
+    found, down, count = np.empty(len(points), np.int64), np.empty(len(points)), 0
     for index in range(len(points)):
         x, y, z = points[index, 0], points[index, 1], points[index, 2]
         row, column, expected_m = project(cloud.projection, x, y, z)
@@ -80,8 +82,8 @@ def in_plain_view(cloud: Cloud, projection: Array, height: int, width: int, poin
             and _DETECTED_M[0] < expected_m < _DETECTED_M[1]
             and cloud.depth_m[row, column] >= expected_m - _HIDDEN_M
         ):
-            found[count], count = index, count + 1
-    return found[:count]
+            found[count], down[count], count = index, v / height, count + 1
+    return found[:count], down[:count]
 
 
 @njit(cache=True)

@@ -15,9 +15,9 @@ _SECTOR_RAD = math.tau / 18
 _BANDS_M = (2.0, 3.2)
 _FAINT, _MOST = 0.3, 3.5
 """What the least and the most confident box count for; between, the confidence's log odds."""
-_MISS = 0.4
+_MISS = 0.5
 """Small, as a detector overlooks many things from half of all viewpoints."""
-_FADE = 0.93
+_FADE = 0.96
 """What each miss leaves of the older support, so that no past outweighs the present for ever."""
 _SPREAD_RAD, _KIN_SPREAD_RAD = 0.35, 0.85
 """A look-alike seldom fools a detector from two sides, and a depth shows only from another side."""
@@ -39,7 +39,7 @@ class Belief(NamedTuple):
 @dataclass
 class _Tally:
     frames: int = 0
-    misses: int = 0
+    misses: float = 0
     votes: dict[str, float] = field(default_factory=dict)
 
 
@@ -73,13 +73,18 @@ class Evidence:
         self._views[key] = view
         return True
 
-    def add_frame(self, eye: tuple[float, float], centre: Array, said: Mapping[str, float]) -> None:
-        """Count one frame's best confidence for each class; with none, a miss in plain view."""
+    def add_frame(
+        self, eye: tuple[float, float], centre: Array, said: Mapping[str, float], shown: float = 1.0
+    ) -> None:
+        """Count one frame's best confidence for each class; with none, a miss in plain view.
+
+        A miss counts by how well the thing was `shown`, from 0 to 1.
+        """
         if not said:
             for tally in self._tallies.values():
-                tally.votes = {label: _FADE * vote for label, vote in tally.votes.items()}
+                tally.votes = {label: _FADE**shown * vote for label, vote in tally.votes.items()}
         tally = self._tallies.setdefault(_viewpoint(eye, centre), _Tally())
-        tally.frames, tally.misses = tally.frames + 1, tally.misses + (not said)
+        tally.frames, tally.misses = tally.frames + 1, tally.misses + shown * (not said)
         for label, confidence in said.items():
             odds = math.log(confidence / max(1 - confidence, 1e-6))
             tally.votes[label] = tally.votes.get(label, 0) + min(_FAINT + max(odds, 0), _MOST)
@@ -104,13 +109,14 @@ class Evidence:
         scores = {}
         for label, own in votes.items():
             # Votes for a class that the size rules out mostly mean its look-alike.
-            lent = sum(_KIN_SHARE * votes[k] for k in kin if fits[k] < fits[label] and own >= 1)
-            scores[label] = fits[label] * own + lent
+            lent = sum(_KIN_SHARE * votes[k] for k in kin if fits[k] < fits[label])
+            scores[label] = fits[label] * own + (lent if own >= 1 else min(lent, _MOST))
         best, *others = sorted(kin, key=lambda label: -scores[label])
         evidence = scores[best] - _MISS * sum(t.misses / t.frames for t in tallies)
         leads = all(scores[best] >= _LEAD * scores[other] for other in others)
         settled = all_round and leads and evidence >= BELIEVED_EVIDENCE
-        return Belief(best, round(evidence, 2), settled, () if settled else tuple(others))
+        possible = (other for other in others if not settled and fits[other] >= fits[best])
+        return Belief(best, round(evidence, 2), settled, tuple(possible))
 
     def _spread_rad(self, centre: Array) -> float:
         eyes = [view.eye for view in self._views.values() if view.confidence >= 0.5]

@@ -11,11 +11,12 @@ _KIN = (("bed", "couch"), ("bed", "sofa"))
 """From a robot's height, only their depth tells these apart."""
 _SEAT = (1.1, 3.6), (0.0, 1.25)
 _SIZES_M = {
-    "chair": ((0.2, 1.1), (0.0, 1.0)),
+    "chair": ((0.3, 1.1), (0.15, 1.0)),
     "couch": _SEAT,
     "sofa": _SEAT,
     "bed": ((1.4, 3.2), (0.8, 3.0)),
-    "toilet": ((0.2, 1.0), (0.0, 0.9)),
+    "toilet": ((0.25, 1.5), (0.0, 1.2)),
+    "tv": ((0.45, 2.4), (0.0, 0.8)),
 }
 """The least and the most of a footprint's length, and of its width. Other classes have no limit."""
 _MISFIT = 0.25
@@ -45,7 +46,7 @@ def kin_of(label: str) -> tuple[str, ...]:
 
 
 def fit_of(label: str, footprint: Footprint, whole: bool) -> float:
-    """Return the weight of a vote for a class. A thing seen in part cannot be too small."""
-    limits = zip(footprint, _SIZES_M.get(label, ()), strict=False)
-    fits = all((least if whole else 0) <= size_m <= most for size_m, (least, most) in limits)
+    """Return the weight of a vote for a class. A thing seen in part may seem small."""
+    limits = zip(footprint, _SIZES_M.get(label, ()), (1, 1) if whole else (0.5, 0), strict=False)
+    fits = all(share * least <= size_m <= most for size_m, (least, most), share in limits)
     return 1.0 if fits else _MISFIT

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import median
 
 import numpy as np
 
@@ -29,6 +30,8 @@ _SAME_SHARE, _SAME_SIZES = 0.35, 0.7
 """Two surfaces are one thing if this share of cells is common, or their centres are this near."""
 _SMALLEST_M = 0.4
 _PLAIN_SHARE = 0.4
+_TOP_STRIP, _CUT_OFF = 0.15, 0.35
+"""A thing whose foot is in the top of the picture is mostly cut off, and a miss counts less."""
 Key = tuple[str, int, int]
 Point = tuple[float, float, float]
 Eye = tuple[float, float]
@@ -101,17 +104,19 @@ class ObjectMap:
         if not self._witnesses:
             return
         keys, points, _ = self._tabled()
-        visible = Counter(
-            self._owners[keys[i]] for i in in_plain_view(cloud, projection, *shape, points)
-        )
+        visible: dict[Instance, list[float]] = defaultdict(list)
+        indices, down = in_plain_view(cloud, projection, *shape, points)
+        for index, share in zip(indices.tolist(), down.tolist(), strict=True):
+            visible[self._owners[keys[index]]].append(share)
         missed = [
             instance
-            for instance, count in visible.items()
-            if instance.id not in found and count >= _PLAIN_SHARE * len(instance.cells)
+            for instance, shares in visible.items()
+            if instance.id not in found and len(shares) >= _PLAIN_SHARE * len(instance.cells)
         ]
         for instance in missed:
             centre = centres_of(instance.shown).mean(axis=0)
-            instance.evidence.add_frame((cloud.origin[0], cloud.origin[1]), centre, {})
+            shown = 1.0 if median(visible[instance]) > _TOP_STRIP else _CUT_OFF
+            instance.evidence.add_frame((cloud.origin[0], cloud.origin[1]), centre, {}, shown)
         self._publish(missed)
 
     def check_depth(self, cloud: Cloud) -> None:

@@ -21,6 +21,8 @@ _REPLAN_S = 0.55
 _QUICK_EFFORT, _FULL_EFFORT, _FINE_EFFORT = 600, 12_000, 4_000
 _SLACK_M = 0.015
 """Plans keep this much more than the safety margin where they can, for tracking errors."""
+_ROOMY_M = 0.12
+"""Kept wherever it can be, as the camera misses thin parts of furniture."""
 _HAIR_M = 0.002
 """Commands keep this much more than the monitor's margin, so that it has no cause to step in."""
 _ROUTE_CELLS_AHEAD = 24
@@ -54,6 +56,8 @@ class Driver:
         self.lookout = Lookout(self._body)
         self.limit = UNLIMITED
         """The fastest to drive and to turn, where that is below the robot's own limits."""
+        self.may_squeeze = True
+        """Whether to go on where only the safety margin can be kept."""
 
     @property
     def is_idle(self) -> bool:
@@ -166,7 +170,10 @@ class Driver:
         axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
         around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose), pose
         gear, now_m = gear_of(*self._throttle.last), gap_m(self._body, axes, *map(float, pose))
+        roomy_m = max(min(_ROOMY_M, now_m - _SLACK_M / 3), least_m)
         margin_m = max(min(self._margin_m + _SLACK_M, now_m - _SLACK_M / 3), least_m)
+        if not self.may_squeeze:
+            margin_m = max(margin_m, roomy_m - _SLACK_M)
 
         def search(
             share: float, look: Look, keep_m: float, effort: int, scale: float = 1.0
@@ -175,6 +182,9 @@ class Driver:
             return find_manoeuvre(*around, gear, goal, look, keep_m, effort, scale)
 
         found = search(0.5, Look(), margin_m, _QUICK_EFFORT)
+        for keep_m in (roomy_m, min(roomy_m, 0.75 * _ROOMY_M)):
+            if found and found.gaps_m.min() < keep_m:
+                found = search(0.8, Look(), keep_m, 2 * _QUICK_EFFORT) or found
         if found and self._tracker is None and (look := self.lookout.before(found, surroundings)):
             self.lookout.faced(look)
             glance = search(0.5, look, margin_m, _QUICK_EFFORT)

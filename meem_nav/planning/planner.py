@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from meem_nav.mapping.replica import MapReplica
+from meem_nav.mapping.replica import PLAN_CELL_M, MapReplica
 from meem_nav.messages import Progress, Proposal, Purpose, RobotState, SubGoal, Surroundings
 from meem_nav.planning.driver import UNLIMITED, Driver
 from meem_nav.planning.manoeuvre import HORIZON_M, Target
@@ -20,6 +20,7 @@ _LABELS_LATE_S = 8.0
 """A search stands still while its newest labels are older than this."""
 _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
+_OPTIONAL, _NOOK_M = (Purpose.SEARCH, Purpose.CHECK), 2.0
 _MOST_WAITS = 3
 """How many blocked ways a pose goal tries. Each after the first gets a quarter of the patience."""
 
@@ -29,7 +30,8 @@ class LocalPlanner:
 
     def __init__(self, settings: Settings, replica: MapReplica) -> None:
         self._settings = settings
-        self._router = Router(TravelCosts(settings, replica), replica)
+        costs = TravelCosts(settings, replica)
+        self._router, self._turning_cm = Router(costs, replica), costs.turning_cm
         self._driver = Driver(settings)
         self._sub_goal: SubGoal | None = None
         self._ruled_out = RuledOut()
@@ -106,6 +108,7 @@ class LocalPlanner:
         if self._route is None:
             return self._driver.stop(), Progress.BLOCKED
 
+        self._driver.may_squeeze = purpose not in _OPTIONAL or not self._is_entering_nook(goal)
         only_way = self._route.through or self._remaining_m < _LAST_STRETCH_M
         insistent = only_way and purpose in _PATIENT
         velocity = self._driver.drive(self._route, target, state, surroundings, insistent)
@@ -121,6 +124,14 @@ class LocalPlanner:
             self._patience_s -= elapsed_s
             return velocity, Progress.WAITING
         return self._driver.stop(), self._abandon_way(purpose, state, only_way)
+
+    def _is_entering_nook(self, goal: Pose) -> bool:
+        """Whether a squeeze from here on would lead to a view alone, and not to another room."""
+        assert self._route is not None
+        terrain = self._route.terrain
+        cell = terrain.box.cells_of(np.array(goal[:2]), PLAN_CELL_M)
+        narrow = terrain.clearance_cm[tuple(cell)] < self._turning_cm
+        return self._remaining_m < (_NOOK_M if narrow else _LAST_STRETCH_M / 2)
 
     def _abandon_way(self, purpose: Purpose, state: RobotState, only_way: bool) -> Progress:
         hindrance = self._driver.lookout.hindrance

@@ -16,8 +16,9 @@ from meem_nav.settings.core import RobotSettings
 
 _NEAREST_GAP_M, _BEST_GAP_M, _FARTHEST_GAP_M = 0.25, 0.55, 0.82
 """From the bumper. The farthest leaves room, within a metre, for errors in map and stop."""
-_SURFACE_M = 0.2
+_SURFACE_M, _SPARE_CM = 0.2, 20
 _FAILED_RADIUS_M = 0.5
+_SAMPLES = 48
 _SEEN_BESIDE_M = 0.08
 _UNSURE_COST_M = 2.0
 
@@ -51,13 +52,14 @@ def best_stand(
     nose_cells = np.clip(
         terrain.box.cells_of(nose, PLAN_CELL_M), 0, np.array(terrain.box.shape) - 1
     )
-    clear &= terrain.clearance_cm[tuple(nose_cells.T)] >= 50 * robot.width_m + 5
+    spare_cm = terrain.clearance_cm[tuple(nose_cells.T)] - 50 * robot.width_m
+    clear &= spare_cm >= 5
     if not clear.any():
         return None
     narrow = terrain.clearance_cm[tuple(cells.T)] < survey.turning_cm
     turn = angles_between(yaws, survey.arrival_yaws(cells))
     cost_m = survey.travel_m[tuple(cells.T)] + 6 * np.maximum(gap_m - _BEST_GAP_M, 0)
-    cost_m += turn * np.where(narrow, 4, 0.3) + narrow
+    cost_m += turn * np.where(narrow, 4, 0.3) + narrow + 0.2 * np.maximum(_SPARE_CM - spare_cm, 0)
     cost_m += ~sure * _UNSURE_COST_M * (1 + 10 * len(failed))
     best = np.where(clear, cost_m, np.inf).argmin()
     pose = Pose(*np.append(points[best], yaws[best]).tolist())
@@ -101,7 +103,7 @@ def blocked_samples(
     """Return samples along N lines that end short of `faced`, and which are on obstacles."""
     lines = faced - points
     lengths_m = np.linalg.norm(lines, axis=1, keepdims=True)
-    steps = np.linspace(0, 1, round(lengths_m.max(initial=1) / PLAN_CELL_M * 2))
+    steps = np.linspace(0, 1, _SAMPLES)
     samples = points[:, None] + steps[:, None] * (lines * (1 - short_m / lengths_m))[:, None]
     cells = np.clip(box.cells_of(samples, PLAN_CELL_M), 0, np.array(box.shape) - 1)
     return samples, (flags[cells[..., 0], cells[..., 1]] & OBSTACLE) != 0

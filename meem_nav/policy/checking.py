@@ -17,7 +17,9 @@ _NEAREST_M, _FARTHEST_M = 1.3, 3.8
 _LOW_THINGS_M = 0.75
 """What stands this near an object, such as a cabinet or a table, seldom hides it."""
 _NEW_RAD, _BEST_RAD = 0.3, 0.7
-_SAME_PLACE_M = 0.7
+_SAME_PLACE_M, _HERE_M = 0.7, 0.2
+_SPARE_CM = 15
+_TURN_M_PER_RAD = 0.8
 
 
 def best_check(survey: Survey, item: MapObject, tried: Sequence[Pose]) -> Stand | None:
@@ -45,7 +47,14 @@ def best_check(survey: Survey, item: MapObject, tried: Sequence[Pose]) -> Stand 
     # The far side of a thing on a wall is another room.
     cost_m += behind.any(axis=1) * (0.5 + 6 * (new_rad > 1.0))
     cost_m += 1.5 * ((terrain.flags[tuple(cells.T)] & FLOOR) == 0)
-    cost_m += 0.4 * angles_between(yaws, survey.arrival_yaws(cells))
+    cost_m += 3.0 * (terrain.clearance_cm[tuple(cells.T)] < survey.turning_cm + _SPARE_CM)
+    away = points - survey.pose[:2]
+    setting_off = np.arctan2(away[:, 1], away[:, 0])
+    driven = angles_between(setting_off, survey.pose.yaw) + angles_between(
+        yaws, survey.arrival_yaws(cells)
+    )
+    here = np.hypot(*away.T) < _HERE_M
+    cost_m += _TURN_M_PER_RAD * np.where(here, angles_between(yaws, survey.pose.yaw), driven)
     cost_m[blocked.any(axis=1)] = np.inf
     if not np.isfinite(cost_m).any():
         return None

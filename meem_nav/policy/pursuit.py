@@ -13,9 +13,9 @@ from meem_nav.policy.survey import Survey
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings.core import RobotSettings
 
-_URGENT_EVIDENCE = 0.6
-"""With less, a thing is looked at only when nothing else is left to search."""
-_MAX_CHECKS, _MAX_FAINT_CHECKS = 7, 2
+_URGENT_EVIDENCE, _FAINT_EVIDENCE = (1.2, 0.7), (0.5, 0.5)
+"""What a first check takes, and each further one: at once, or when nothing else is left."""
+_MAX_CHECKS = 7
 _MAX_FAILED_STANDS = 5
 _SAME_THING_M = 1.0
 _EVIDENCE_WORTH_M = 1.0
@@ -29,13 +29,13 @@ class Pursuit:
         # By place and not by id, as a false object may go and come back.
         self._checks: list[tuple[tuple[float, float], Pose]] = []
         self._failed_stands: dict[int | None, list[Pose]] = {}
-        self._seen_enough: set[int] = set()
+        self._accepted: set[int] = set()
 
     def is_believed(self, item: MapObject) -> bool:
-        """Whether to stop at it. One that can be seen from no other side needs no second side."""
-        if item.label != self._goal or item.evidence < BELIEVED_EVIDENCE:
-            return False
-        return item.settled or item.id in self._seen_enough
+        """Whether to stop at it. The misses of a close approach do not undo a belief at once."""
+        if item.id in self._accepted and item.is_likely:
+            return item.label == self._goal
+        return item.label == self._goal and item.settled
 
     def hopeful(self, items: Sequence[MapObject], faint: bool = False) -> list[MapObject]:
         """Return those worth a trip now or, with `faint`, when nothing else is left."""
@@ -93,9 +93,11 @@ class Pursuit:
             check = best_check(survey, item, tried) if len(tried) < _MAX_CHECKS else None
             if check or item.evidence < BELIEVED_EVIDENCE:
                 return check
-            self._seen_enough.add(item.id)
+            # It can be seen from no other side, so the evidence has to do.
+            self._accepted.add(item.id)
         failed = self._failed_stands.get(item.id, []) if retried is None else retried
         if self.is_believed(item):
+            self._accepted.add(item.id)
             stand = best_stand(survey, item, self._robot, failed)
             # A detector does not recognise what fills the picture, so a new side is seen from afar.
             if item.views and item.views[0].confidence < 1 and not (stand and stand.sure):
@@ -109,11 +111,10 @@ class Pursuit:
 
     def _is_worth_a_check(self, item: MapObject, faint: bool) -> bool:
         tried = len(self._tried(item))
-        if item.evidence >= BELIEVED_EVIDENCE and item.id not in self._seen_enough:
+        if item.evidence >= BELIEVED_EVIDENCE and item.id not in self._accepted:
             return True
-        if item.evidence >= _URGENT_EVIDENCE:
-            return tried < _MAX_CHECKS
-        return faint and tried < _MAX_FAINT_CHECKS
+        first, each = _FAINT_EVIDENCE if faint else _URGENT_EVIDENCE
+        return tried < _MAX_CHECKS and item.evidence >= first + each * tried
 
     def _tried(self, item: MapObject) -> list[Pose]:
         centre = _centre(item)

@@ -4,7 +4,6 @@ import array
 from collections.abc import Sequence
 from statistics import fmean
 
-import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Point32, Polygon, PolygonStamped, Vector3
@@ -13,6 +12,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from meem_nav.drawing.boxes import with_boxes
 from meem_nav.messages import MapObject
 from meem_nav.ros.conversions import to_pose, to_pose_stamped
 from meem_nav.ros.sensor_messages import to_image
@@ -21,18 +21,11 @@ from meem_nav.sensing.reports import Report
 from meem_nav.settings.core import RobotSettings
 
 _MOST_PATH_POSES = 100
-_BOX_INK = (0, 255, 0)
 
 
 def annotated(colour: Array, report: Report) -> Image:
     """Return a colour image with the detector's boxes on it."""
-    picture, stamp = colour.copy(), report.header.stamp
-    for box in report.boxes:
-        left, right = (round(share * report.width) for share in (box.left, box.right))
-        top, bottom = (round(share * report.height) for share in (box.top, box.bottom))
-        cv2.rectangle(picture, (left, top), (right, bottom), _BOX_INK, 2)
-        text = f"{box.label} {box.confidence:.2f}"
-        cv2.putText(picture, text, (left + 4, top + 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, _BOX_INK)
+    picture, stamp = with_boxes(colour, report.detections), report.header.stamp
     time = Time(sec=stamp.sec, nanosec=stamp.nanosec)
     return to_image(Header(stamp=time, frame_id=report.header.frame_id), picture)
 
@@ -67,7 +60,7 @@ def markers(header: Header, objects: Sequence[MapObject]) -> MarkerArray:
     """Return each object's surface with its label above, in place of all earlier markers."""
     drawn = [Marker(header=header, action=Marker.DELETEALL)]
     orange = ColorRGBA(r=1.0, g=0.5, b=0.0, a=1.0)
-    for thing in objects:
+    for thing in (thing for thing in objects if thing.is_likely):
         shared = {"header": header, "id": int(thing.id), "color": orange}
         surface = Marker(ns="surfaces", type=Marker.POINTS, scale=Vector3(x=0.1, y=0.1), **shared)
         surface.points = [Point(x=float(x), y=float(y)) for x, y in thing.points]

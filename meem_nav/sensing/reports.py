@@ -1,9 +1,11 @@
 """What the detector publishes. It travels as JSON, as vision_msgs is not on every robot."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Annotated
 
 from pydantic import Field
+
+from meem_nav.sensing.frames import Detection
 
 DETECTIONS_TOPIC = "meem/detections"
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -45,3 +47,8 @@ class Report:
     height: Annotated[int, Field(gt=0)]
     width: Annotated[int, Field(gt=0)]
     boxes: tuple[Box, ...]
+
+    @property
+    def detections(self) -> tuple[Detection, ...]:
+        """The boxes as the core takes them."""
+        return tuple(Detection(*astuple(box)) for box in self.boxes)

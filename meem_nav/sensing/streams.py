@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import astuple
 from typing import Any, Generic, TypeVar
 
 from meem_nav.errors import InputError
-from meem_nav.sensing.frames import Detection, Detections, Frame
+from meem_nav.sensing.frames import Detections, Frame
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sensing.images import intrinsics_of
 from meem_nav.sensing.localiser import Localiser
@@ -107,7 +106,7 @@ class DetectionStream(CalibratedStream[Detections]):
     """The detector's reports."""
 
     def _read(self, message: Report, stamp_s: float, map_from_sensor: Array) -> Detections:
-        boxes = tuple(Detection(*astuple(box)) for box in message.boxes)
+        boxes = message.detections
         shape = message.height, message.width
         return Detections(stamp_s, boxes, shape, intrinsics_of(self._info, shape), map_from_sensor)
 
