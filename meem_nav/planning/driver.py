@@ -119,6 +119,10 @@ class Driver:
 
     def _is_safe(self, command: Velocity, state: RobotState, axes: Array) -> bool:
         margin_m = self._margin_m + _HAIR_M
+        if self._tracker:
+            # Tracking errors may take only a little of the room that was planned.
+            planned_m = min(self._tracker.manoeuvre.gaps_m.min(), _ROOMY_M)
+            margin_m = max(margin_m, float(planned_m) - 2 * _SLACK_M)
         return can_stop(self._body, axes, state.pose, state.velocity, command, margin_m)
 
     def _edge_away(self, state: RobotState, axes: Array) -> None:

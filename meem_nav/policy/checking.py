@@ -10,7 +10,7 @@ from meem_nav.mapping.furniture import Footprint
 from meem_nav.messages import MapObject
 from meem_nav.policy.approach import Stand, blocked_samples, cells_around
 from meem_nav.policy.survey import Survey, angles_between
-from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.geometry import Array, Pose
 
 _NEAREST_M, _FARTHEST_M = 1.3, 3.8
 """From the robot's centre to the surface."""
@@ -19,6 +19,7 @@ _LOW_THINGS_M = 0.75
 _NEW_RAD, _BEST_RAD = 0.3, 0.7
 _SAME_PLACE_M, _HERE_M = 0.7, 0.2
 _SPARE_CM = 15
+_FLAT_M = 0.35
 _TURN_M_PER_RAD = 0.8
 
 
@@ -40,12 +41,10 @@ def best_check(survey: Survey, item: MapObject, tried: Sequence[Pose]) -> Stand 
     turns_rad = angles_between(yaws[:, None], earlier)
     new_rad = turns_rad.min(axis=1, initial=math.pi)
     _, blocked = blocked_samples(terrain.box, terrain.flags, points, faced, _LOW_THINGS_M)
-    _, behind = blocked_samples(terrain.box, terrain.flags, points, faced, 0.25)
-    best_m = np.clip(1.4 + 0.9 * Footprint.of(surface).length_m, 1.9, 3.0)
+    best_m = np.clip(1.6 + 2 * Footprint.of(surface).length_m, 1.9, 3.1)
     cost_m = survey.travel_m[tuple(cells.T)] + 2 * np.abs(range_m - best_m)
     cost_m += 5 * np.maximum(_BEST_RAD - new_rad, 0) + 3 * (new_rad < _NEW_RAD)
-    # The far side of a thing on a wall is another room.
-    cost_m += behind.any(axis=1) * (0.5 + 6 * (new_rad > 1.0))
+    cost_m += 8 * _are_behind(points, item)
     cost_m += 1.5 * ((terrain.flags[tuple(cells.T)] & FLOOR) == 0)
     cost_m += 3.0 * (terrain.clearance_cm[tuple(cells.T)] < survey.turning_cm + _SPARE_CM)
     away = points - survey.pose[:2]
@@ -61,3 +60,13 @@ def best_check(survey: Survey, item: MapObject, tried: Sequence[Pose]) -> Stand 
     best = cost_m.argmin()
     pose = Pose(*np.append(points[best], yaws[best]).tolist())
     return Stand(float(cost_m[best]), pose, item.id, sure=False)
+
+
+def _are_behind(points: Array, item: MapObject) -> Array:
+    """Return which points are on the unseen side of a flat thing, which may hang on a wall."""
+    surface = np.array(item.points)
+    centre = surface.mean(axis=0)
+    if not item.views or Footprint.of(surface).width_m > _FLAT_M:
+        return np.zeros(len(points), bool)
+    normal = np.linalg.svd(surface - centre)[2][-1]
+    return np.asarray(((points - centre) @ normal) * ((item.views[0].eye - centre) @ normal) < 0)
