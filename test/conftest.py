@@ -9,7 +9,10 @@ from hypothesis import HealthCheck, settings
 from PIL import Image
 
 from meem_nav import Agent
+from meem_nav.sensing.frames import Detection, Detections
 from meem_nav.settings import load_settings
+from meem_nav.sim.camera import Camera, CameraModel
+from meem_nav.sim.detector_errors import box_around
 from meem_nav.sim.scenario import Scenario
 from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import World
@@ -82,3 +85,24 @@ def robot_in():
         return Agent(settings), Simulator(Scenario(world, start, goal), settings, **options)
 
     return place
+
+
+@pytest.fixture(scope="session")
+def boxes_in():
+    """Box what a colour camera sees. `calls` gives a class and a confidence for a true label."""
+    lens = CameraModel(across_deg=69, down_deg=42, left_m=0.015)
+    camera = Camera(lens, np.random.default_rng(0))
+
+    def detect(simulator, calls):
+        world = simulator.scenario.world
+        kinds = camera.cast(world, simulator.pose)[1]
+        masks = {name: kinds == world.labels.index(name) + 1 for name in calls}
+        boxes = tuple(
+            Detection(*calls[name], *box_around(mask))
+            for name, mask in masks.items()
+            if mask.mean() > 0.002
+        )
+        map_from_camera = simulator.state.pose.matrix() @ lens.floor_from_camera
+        return Detections(simulator.time_s, boxes, kinds.shape, lens.intrinsics, map_from_camera)
+
+    return detect
