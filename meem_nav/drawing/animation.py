@@ -18,7 +18,8 @@ _MOST_FRAMES = 100
 _FRAME_MS, _LAST_FRAME_MS = 100, 3000
 _CAMERA_PX, _PLAN_PX = (320, 240), 480
 _FAR_M = 7.0
-_SHOWN_CONFIDENCE = 0.7
+_SHOWN_CONFIDENCE, _SHOWN_SHARE = 0.7, 0.01
+"""Only the goal's boxes are drawn when smaller, as a shelf has one for each book."""
 _LEGEND = (
     (plan.VALUE, "exploration value"),
     (plan.PLAN, "plan and sub-goal"),
@@ -50,6 +51,7 @@ class Animation:
         self._agent, self._simulator = agent, simulator
         goal = simulator.scenario.goal
         inks = [plan.GOAL if name == goal else plan.OTHER_OBJECT for name in classes]
+        self._goal = goal if isinstance(goal, str) else None
         self._label_inks = np.array([plan.SEEN, *inks], np.float32)
         self._track: list[Pose] = []
         self._moments: list[_Moment] = []
@@ -63,7 +65,9 @@ class Animation:
             if len(self._moments) == _MOST_FRAMES:
                 self._moments, self._stride = self._moments[::2], 2 * self._stride
             snapshot = Snapshot.of(self._agent, self._simulator)
-            camera = self._labelled(depth, labels) if isinstance(labels, Frame) else _boxed(*labels)
+            camera = (
+                self._labelled(depth, labels) if isinstance(labels, Frame) else self._boxed(*labels)
+            )
             self._moments.append(_Moment(len(self._track), depth.stamp_s, camera, snapshot))
 
     def save(self, path: Path, title: str, ending: str) -> None:
@@ -98,9 +102,16 @@ class Animation:
         pixels = self._label_inks[labels.image] * brightness[..., None]
         return Image.fromarray(pixels.astype(np.uint8)).resize(_CAMERA_PX, Image.Resampling.NEAREST)
 
-
-def _boxed(colour: Frame, found: Detections) -> Image.Image:
-    small = ImageOps.contain(Image.fromarray(colour.image), _CAMERA_PX)
-    boxes = [box for box in found.boxes if box.confidence >= _SHOWN_CONFIDENCE]
-    boxed = Image.fromarray(with_boxes(np.asarray(small), boxes))
-    return ImageOps.pad(boxed, _CAMERA_PX, color=plan.SEEN)
+    def _boxed(self, colour: Frame, found: Detections) -> Image.Image:
+        small = ImageOps.contain(Image.fromarray(colour.image), _CAMERA_PX)
+        boxes = [
+            box
+            for box in found.boxes
+            if box.confidence >= _SHOWN_CONFIDENCE
+            and (
+                box.label == self._goal
+                or (box.right - box.left) * (box.bottom - box.top) >= _SHOWN_SHARE
+            )
+        ]
+        boxed = Image.fromarray(with_boxes(np.asarray(small), boxes, self._goal))
+        return ImageOps.pad(boxed, _CAMERA_PX, color=plan.SEEN)

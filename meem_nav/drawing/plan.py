@@ -11,7 +11,7 @@ from PIL import Image
 from meem_nav.agent import Agent
 from meem_nav.mapping.cells import BLOCKED, CELL_M, FLOOR, SEARCHED
 from meem_nav.mapping.tiles import Box
-from meem_nav.messages import MapObject
+from meem_nav.messages import MapObject, Purpose
 from meem_nav.policy.search import ValueMap
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sim.scenario import Scenario
@@ -39,11 +39,14 @@ class Snapshot:
     values: ValueMap | None
     plan: Array
     sub_goal: Pose | None
+    approached: int | None
+    """The id of the object that it means to stop at."""
 
     @classmethod
     def of(cls, agent: Agent, simulator: Simulator) -> "Snapshot":
         """Copy what is to be drawn."""
         box = agent.map.cells.bounds or Box(0, 0, 1, 1)
+        sub_goal = agent.sub_goal
         return cls(
             simulator.pose,
             (simulator.robot.length_m, simulator.robot.width_m),
@@ -52,7 +55,8 @@ class Snapshot:
             agent.mapper.objects,
             agent.selector.exploration_value,
             agent.planner.plan,
-            agent.sub_goal.pose if agent.sub_goal else None,
+            sub_goal.pose if sub_goal else None,
+            sub_goal.object_id if sub_goal and sub_goal.purpose is Purpose.OBJECT else None,
         )
 
 
@@ -91,9 +95,10 @@ class PlanView:
             if thing.label is not None and thing.label == goal:
                 self._line(image, _outline(thing.pose, *thing.size_m[:2]), GOAL, 1)
         for item in sorted(now.objects, key=lambda item: item.label == goal):
-            if item.label != goal and not item.settled:
+            believed = item.settled or item.id == now.approached
+            if item.label != goal and not believed:
                 continue
-            colour = OTHER_OBJECT if item.label != goal else GOAL if item.settled else CANDIDATE
+            colour = OTHER_OBJECT if item.label != goal else GOAL if believed else CANDIDATE
             for point in start.apply(np.array(item.points)):
                 self._line(
                     image, np.array([point, point]), colour, math.ceil(0.12 * self._px_per_m)
