@@ -1,6 +1,7 @@
 """Whole searches on a detector's boxes, which come late and may be wrong."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -78,6 +79,19 @@ def test_a_look_alike_is_checked_and_left_for_the_real_chair(search):
 def test_a_look_alike_alone_stops_only_the_papers_rule(search, belief, reason):
     episode, _ = drive(*search([WEST], [CRATE], fooled_from_the_west, belief=belief))
     assert episode.reason == reason
+
+
+@pytest.mark.xfail(strict=True, reason="a chair is believed on the cells of a surer couch")
+def test_a_couch_that_is_also_called_a_chair_is_not_stopped_at(search, boxes_in):
+    couch = Thing.of("couch", Pose(5.5, 3, math.pi / 2))
+    agent, simulator, _ = search([WEST], [couch], None)
+
+    def detect():
+        found = boxes_in(simulator, {"couch": ("couch", 0.99)})
+        chairs = (box._replace(label="chair", confidence=0.95) for box in found.boxes)
+        return replace(found, boxes=(*found.boxes, *chairs))
+
+    assert drive(agent, simulator, eyes.SlowEyes(simulator, detect))[0].reason == "not_found"
 
 
 def test_a_chair_seen_through_a_door_is_not_reached_through_the_wall(search):

@@ -10,7 +10,8 @@ from meem_nav.mapping.cells import CELL_M, to_occupancy
 from meem_nav.mapping.mapper import SemanticMapper
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.mapping.tiles import Box
-from meem_nav.sensing.frames import Frame, Intrinsics
+from meem_nav.perception.detector import Detector
+from meem_nav.sensing.frames import Detections, Frame, Intrinsics
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import load_settings
 
@@ -18,19 +19,28 @@ TABLE = (1.2, -1.1, 1.95, 0.8)
 AISLE = (1.0, 1.45, 2.6, 1.75)
 UNDER_THE_SHELF = (2.8, -1.3, 3.2, -0.6)
 BEHIND_THE_TABLE = (2.35, -1.0, 2.6, 0.3)
+CHAIR_BACKS = (2.18, 0.43), (2.19, -0.6), (1.69, -1.34), (0.93, 0.3), (1.78, 1.22)
+# The camera was carried over the table, so the body is parked out of the picture.
+PARKED = Pose(-3)
+
+
+def depth_frames(data_dir):
+    """Yield each frame, and the path of its colour image."""
+    folder = data_dir / "rgbd-7scenes"
+    floor_from_world = np.array(json.loads((folder / "floor.json").read_text())["floor_from_world"])
+    paths = sorted(folder.glob("*.depth.png"))
+    assert len(paths) == 60
+    for number, path in enumerate(map(str, paths)):
+        depth_m = cv2.imread(path, cv2.IMREAD_UNCHANGED) / np.float32(1000)
+        pose = floor_from_world @ np.loadtxt(path.replace("depth.png", "pose.txt"))
+        depth = Frame(number / 2, depth_m, Intrinsics(585, 585, 320, 240), pose)
+        yield depth, path.replace("depth.png", "color.jpg")
 
 
 def map_kitchen(data_dir, robot_height_m):
-    folder = data_dir / "rgbd-7scenes"
-    floor_from_world = np.array(json.loads((folder / "floor.json").read_text())["floor_from_world"])
     mapper = SemanticMapper(load_settings(None, {"robot.height_m": robot_height_m}))
-    paths = sorted(folder.glob("*.depth.png"))
-    assert len(paths) == 60
-    for number, path in enumerate(paths):
-        depth_m = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) / np.float32(1000)
-        pose = floor_from_world @ np.loadtxt(str(path).replace("depth.png", "pose.txt"))
-        # The camera was carried over the table, so the body is parked out of the picture.
-        mapper.add_depth(Frame(number / 2, depth_m, Intrinsics(585, 585, 320, 240), pose), Pose(-3))
+    for depth, _ in depth_frames(data_dir):
+        mapper.add_depth(depth, PARKED)
     replica = MapReplica()
     replica.apply(mapper.take_patch())
 
@@ -68,3 +78,23 @@ def test_both_counters_are_unbroken_walls(kitchen):
 
 def test_the_table_top_is_no_obstacle_to_a_lower_robot(data_dir):
     assert (map_kitchen(data_dir, robot_height_m=0.4)(1.3, -0.9, 1.9, -0.2) == 100).mean() < 0.05
+
+
+def test_the_real_detector_makes_each_chair_an_object_of_its_own(data_dir):
+    settings = load_settings(None)
+    mapper, detector = SemanticMapper(settings), Detector(settings.detector)
+    for depth, colour_path in depth_frames(data_dir):
+        boxes = detector.detect(cv2.imread(colour_path)[..., ::-1])
+        mapper.add_depth(depth, PARKED)
+        mapper.add_labels(
+            Detections(depth.stamp_s, boxes, (480, 640), depth.intrinsics, depth.map_from_camera)
+        )
+    chairs = [item for item in mapper.objects if item.label == "chair"]
+    centres = np.array([np.mean(item.points, axis=0) for item in chairs])
+    found = [chairs[np.hypot(*(centres - back).T).argmin()] for back in CHAIR_BACKS]
+    for chair, back in zip(found, CHAIR_BACKS, strict=True):
+        apart_m = np.hypot(*np.subtract(chair.points, back).T)
+        assert apart_m.min() < 0.1 and apart_m.max() < 0.8
+    assert len({chair.id for chair in found}) == 5
+    assert sum(chair.settled for chair in found) >= 3
+    assert all(chair in found for chair in chairs if chair.is_likely)
