@@ -8,7 +8,15 @@ import numpy as np
 from meem_nav.messages import RobotState, Surroundings
 from meem_nav.planning.footprint import Body, by_axis, can_stop, gap_m, room_to_keep
 from meem_nav.planning.looking import Lookout
-from meem_nav.planning.manoeuvre import Guide, Look, Manoeuvre, Target, find_manoeuvre, gear_of
+from meem_nav.planning.manoeuvre import (
+    Guide,
+    Look,
+    Manoeuvre,
+    Room,
+    Target,
+    find_manoeuvre,
+    gear_of,
+)
 from meem_nav.planning.narrows import Gaps
 from meem_nav.planning.route import Route
 from meem_nav.planning.throttle import Throttle
@@ -23,6 +31,10 @@ _SLACK_M = 0.015
 """Plans keep this much more than the safety margin where they can, for tracking errors."""
 _ROOMY_M = 0.12
 """Kept wherever it can be, as the camera misses thin parts of furniture."""
+_CAREFUL_M, _CAREFUL_SLACK_M = 0.1, 0.02
+"""Kept from obstacles, even at the cost of a look at unseen floor, until there is no other way."""
+_SQUEEZE_S = 6.0
+_CHOOSY_M = 0.08
 _HAIR_M = 0.002
 """Commands keep this much more than the monitor's margin, so that it has no cause to step in."""
 _ROUTE_CELLS_AHEAD = 24
@@ -47,10 +59,12 @@ class Driver:
         self._robot = settings.robot
         self._body = Body.of(settings)
         self._margin_m = settings.safety.margin_m
-        self._gaps = Gaps(self._body, self._margin_m, _SLACK_M)
+        self._gaps = Gaps(self._body, self._margin_m)
         self._tracker: Tracker | None = None
         self._committed = self._retreating = False
         self._planned_s = self._failed_s = self._exhausted_s = -math.inf
+        self._squeezing_until_s, self._careful_m = -math.inf, 0.0
+        self._obstacles = by_axis(np.empty((0, 2)))
         self._throttle = Throttle(settings.robot)
         self._trail: deque[Pose] = deque(maxlen=_TRAIL_POSES)
         self.lookout = Lookout(self._body)
@@ -58,6 +72,8 @@ class Driver:
         """The fastest to drive and to turn, where that is below the robot's own limits."""
         self.may_squeeze = True
         """Whether to go on where only the safety margin can be kept."""
+        self.is_choosy = False
+        """Whether to leave for later a gap that the body only just fits."""
 
     @property
     def is_idle(self) -> bool:
@@ -101,6 +117,7 @@ class Driver:
         self._extend_trail(state.pose)
         self.lookout.advance(state.stamp_s, insistent)
         axes = by_axis(surroundings.points)
+        self._obstacles = by_axis(surroundings.points[: surroundings.obstacle_count])
         pose = state.pose.advanced(state.velocity, self._robot.latency_s)
         wanted = self._tracker.command(pose) if self._tracker else None
         if not (wanted and self._tracker and self._tracker.fits(self._body, axes, self._margin_m)):
@@ -123,7 +140,10 @@ class Driver:
             # Tracking errors may take only a little of the room that was planned.
             planned_m = min(self._tracker.manoeuvre.gaps_m.min(), _ROOMY_M)
             margin_m = max(margin_m, float(planned_m) - 2 * _SLACK_M)
-        return can_stop(self._body, axes, state.pose, state.velocity, command, margin_m)
+        motion, careful_m = (state.pose, state.velocity, command), self._careful_m
+        return can_stop(self._body, axes, *motion, margin_m) and (
+            not careful_m or can_stop(self._body, self._obstacles, *motion, careful_m)
+        )
 
     def _edge_away(self, state: RobotState, axes: Array) -> None:
         """Start the small move that gains most room, when a plan is too tight to follow."""
@@ -152,8 +172,9 @@ class Driver:
         open_ended = self._tracker.in_last_run or self._tracker.manoeuvre.is_look
         return open_ended and not self._committed and now_s - self._planned_s >= _REPLAN_S
 
-    def _follow(self, manoeuvre: Manoeuvre, committed: bool = False) -> None:
+    def _follow(self, manoeuvre: Manoeuvre, committed: bool = False, kept_m: float = 0.0) -> None:
         self._tracker = Tracker(manoeuvre, self._robot)
+        self._careful_m = _CAREFUL_M - _CAREFUL_SLACK_M if kept_m else 0.0
         self._committed, self._retreating = committed, False
         self._failed_s = self._exhausted_s = -math.inf
 
@@ -168,7 +189,8 @@ class Driver:
         self._planned_s = now_s
         way = route.points_from(pose, _ROUTE_CELLS_AHEAD)
         obstacles = surroundings.points[: surroundings.obstacle_count]
-        narrows = self._gaps.first_on(way, obstacles)
+        spare_m = self._margin_m + _SLACK_M
+        narrows = self._gaps.first_on(way, obstacles, max(spare_m, _CHOOSY_M * self.is_choosy))
         closed = self._gaps.barrier(pose)
         axes = by_axis(np.vstack([surroundings.points, closed]))
         axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
@@ -179,23 +201,30 @@ class Driver:
         if not self.may_squeeze:
             margin_m = max(margin_m, roomy_m - _SLACK_M)
 
+        careful_m = min(_CAREFUL_M, gap_m(self._body, self._obstacles, *map(float, pose)) - _HAIR_M)
+        if careful_m < _CAREFUL_M - 1.5 * _CAREFUL_SLACK_M or (
+            self.may_squeeze
+            and (now_s < self._squeezing_until_s or self._gaps.leads_through_door(way, obstacles))
+        ):
+            careful_m = 0.0
+
         def search(
             share: float, look: Look, keep_m: float, effort: int, scale: float = 1.0
         ) -> Manoeuvre | None:
-            goal = target.tightened(share)
-            return find_manoeuvre(*around, gear, goal, look, keep_m, effort, scale)
+            goal, room = target.tightened(share), Room(keep_m, careful_m)
+            return find_manoeuvre(*around, gear, goal, look, room, effort, scale)
 
         found = search(0.5, Look(), margin_m, _QUICK_EFFORT)
-        for keep_m in (roomy_m, min(roomy_m, 0.75 * _ROOMY_M)):
+        for keep_m in dict.fromkeys(min(roomy_m, share * _ROOMY_M) for share in (1, 0.75, 0.6)):
             if found and found.gaps_m.min() < keep_m:
                 found = search(0.8, Look(), keep_m, 2 * _QUICK_EFFORT) or found
         if found and self._tracker is None and (look := self.lookout.before(found, surroundings)):
             self.lookout.faced(look)
             glance = search(0.5, look, margin_m, _QUICK_EFFORT)
             if glance and glance.is_look and len(glance.moves):
-                return self._follow(glance, committed=True)
+                return self._follow(glance, committed=True, kept_m=careful_m)
         if found:
-            return self._follow(found)
+            return self._follow(found, kept_m=careful_m)
         if self._tracker is not None:
             return None
         self._failed_s = now_s
@@ -205,9 +234,12 @@ class Driver:
             found = search(0.8, look, margin_m, _FULL_EFFORT)
             found = found or search(0.8, look, max(least_m, margin_m - 0.01), _FINE_EFFORT, 0.5)
             if found and len(found.moves):
-                return self._follow(found)
+                return self._follow(found, kept_m=careful_m)
             self.lookout.faced(look)
-        self._exhausted_s = now_s
+        if careful_m and self.may_squeeze:
+            self._squeezing_until_s = now_s + _SQUEEZE_S
+        else:
+            self._exhausted_s = now_s
         return None
 
 

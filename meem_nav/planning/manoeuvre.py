@@ -64,6 +64,14 @@ class Look(NamedTuple):
     camera_forward_m: float = 0.0
 
 
+class Room(NamedTuple):
+    """The least gaps to keep."""
+
+    any_m: float
+    """From obstacles and from unseen floor."""
+    obstacle_m: float = 0.0
+
+
 class Guide(NamedTuple):
     """The route's field around the robot, in metres, continued a little into forbidden cells."""
 
@@ -114,7 +122,7 @@ def find_manoeuvre(
     gear: int,
     target: Target,
     look: Look,
-    margin_m: float,
+    room: Room,
     effort: int,
     scale: float = 1.0,
 ) -> Manoeuvre | None:
@@ -125,8 +133,9 @@ def find_manoeuvre(
     """
     x, y, yaw = map(float, start)
     target, look = Target(*map(float, target)), Look(*map(float, look))
+    room = Room(*map(float, room))
     nodes, end, is_look = _search(
-        body, axes, obstacle_count, guide, (x, y, yaw), gear, target, look, margin_m, effort, scale
+        body, axes, obstacle_count, guide, (x, y, yaw), gear, target, look, room, effort, scale
     )
     if end < 0:
         return None
@@ -160,7 +169,7 @@ def _search(
     gear: int,
     target: Target,
     look: Look,
-    margin_m: float,
+    room: Room,
     effort: int,
     scale: float,
 ) -> tuple[Array, int, bool]:
@@ -172,7 +181,7 @@ def _search(
     first_to_go, first_gap = _to_go_m(guide, x, y), gap_m(body, axes, x, y, yaw)
     for field, value in enumerate((x, y, yaw, 0.0, first_to_go, first_gap, -1.0, 0.0)):
         nodes[0, field] = value
-    queue = [(0.0, 0)]
+    queue, obstacles = [(0.0, 0)], np.ascontiguousarray(axes[:, :obstacle_count])
     while queue and effort > 0:
         _, node = heapq.heappop(queue)
         x, y, yaw = nodes[node, 0], nodes[node, 1], nodes[node, 2]
@@ -201,9 +210,11 @@ def _search(
             if to_go > 1e5:
                 continue
             gap = gap_m(body, axes, to_x, to_y, to_yaw)
-            if gap < margin_m + 0.06:  # A corner can clip something between two poses.
+            if gap < room.any_m + 0.06:  # A corner can clip something between two poses.
                 gap = min(gap, gap_m(body, axes, x + dx / 2, y + dy / 2, yaw + turn / 2))
-            if gap < margin_m:
+            if gap < room.any_m:
+                continue
+            if gap < room.obstacle_m > gap_m(body, obstacles, to_x, to_y, to_yaw):
                 continue
             row, column = (
                 int((to_y - guide.y_m) / PLAN_CELL_M),

@@ -109,6 +109,7 @@ class LocalPlanner:
             return self._driver.stop(), Progress.BLOCKED
 
         self._driver.may_squeeze = purpose not in _OPTIONAL or not self._is_entering_nook(goal)
+        self._driver.is_choosy = purpose not in _PATIENT
         only_way = self._route.through or self._remaining_m < _LAST_STRETCH_M
         insistent = only_way and purpose in _PATIENT
         velocity = self._driver.drive(self._route, target, state, surroundings, insistent)
