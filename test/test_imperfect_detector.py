@@ -81,7 +81,6 @@ def test_a_look_alike_alone_stops_only_the_papers_rule(search, belief, reason):
     assert episode.reason == reason
 
 
-@pytest.mark.xfail(strict=True, reason="a chair is believed on the cells of a surer couch")
 def test_a_couch_that_is_also_called_a_chair_is_not_stopped_at(search, boxes_in):
     couch = Thing.of("couch", Pose(5.5, 3, math.pi / 2))
     agent, simulator, _ = search([WEST], [couch], None)

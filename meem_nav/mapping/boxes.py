@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from meem_nav.mapping.cloud import Cloud
+from meem_nav.mapping.furniture import confidence_at
 from meem_nav.mapping.labels import MIN_HEIGHT_M, OBJECT_CELL_M, WITNESS_HEIGHT_M
 from meem_nav.sensing.frames import Detection, Detections
 from meem_nav.sensing.geometry import Array
@@ -54,10 +55,14 @@ class BoxView:
         middle_m = float(np.median(range_m))
         width_m = (box.right - box.left) * middle_m / self._focal
         chosen = chosen[np.abs(range_m - middle_m) <= max(_MIN_DEPTH_M, 0.7 * width_m)]
+        if not len(chosen):
+            return None
         heights_m = self._points[chosen, 2]
         chosen = chosen[np.argsort(np.abs(heights_m - WITNESS_HEIGHT_M))]
         cells, first = np.unique(self._cells[chosen], axis=0, return_index=True)
-        return Sighting(box.label, box.confidence, cells, self._points[chosen[first]])
+        foot_m = float(np.percentile(heights_m, 5))
+        confidence = confidence_at(box.label, box.confidence, foot_m, box.top <= _EDGE)
+        return Sighting(box.label, confidence, cells, self._points[chosen[first]])
 
     def _best_cluster(self, box: Detection) -> Array:
         """Return the points of the box that belong to the likeliest connected patch of floor."""

@@ -21,6 +21,8 @@ _FADE = 0.96
 """What each miss leaves of the older support, so that no past outweighs the present for ever."""
 _SPREAD_RAD, _KIN_SPREAD_RAD = 0.35, 0.85
 """A look-alike seldom fools a detector from two sides, and a depth shows only from another side."""
+_WHOLE_RAD = 1.5
+"""A bed that is level with the camera shows its depth only round a corner."""
 _KIN_SHARE = 0.5
 _LEAD = 1.5
 _WIDER = 1.3
@@ -38,7 +40,7 @@ class Belief(NamedTuple):
 
 @dataclass
 class _Tally:
-    frames: int = 0
+    frames: float = 0
     misses: float = 0
     votes: dict[str, float] = field(default_factory=dict)
 
@@ -84,7 +86,8 @@ class Evidence:
             for tally in self._tallies.values():
                 tally.votes = {label: _FADE**shown * vote for label, vote in tally.votes.items()}
         tally = self._tallies.setdefault(_viewpoint(eye, centre), _Tally())
-        tally.frames, tally.misses = tally.frames + 1, tally.misses + shown * (not said)
+        tally.frames += 1 if said else shown
+        tally.misses += 0 if said else shown
         for label, confidence in said.items():
             odds = math.log(confidence / max(1 - confidence, 1e-6))
             tally.votes[label] = tally.votes.get(label, 0) + min(_FAINT + max(odds, 0), _MOST)
@@ -103,20 +106,23 @@ class Evidence:
         spread_rad = self._spread_rad(surface.mean(axis=0))
         all_round = spread_rad >= (_KIN_SPREAD_RAD if len(kin) > 1 else _SPREAD_RAD)
         footprint = Footprint.of(surface)
-        fits = {label: fit_of(label, footprint, whole=all_round) for label in kin}
+        whole = spread_rad >= _WHOLE_RAD if len(kin) > 1 else all_round
+        fits = {label: fit_of(label, footprint, whole) for label in kin}
         votes = {label: sum(t.votes.get(label, 0) / t.frames for t in tallies) for label in kin}
-        votes[self.label] += LIKELY_EVIDENCE * self.remembered
         scores = {}
         for label, own in votes.items():
             # Votes for a class that the size rules out mostly mean its look-alike.
             lent = sum(_KIN_SHARE * votes[k] for k in kin if fits[k] < fits[label])
             scores[label] = fits[label] * own + (lent if own >= 1 else min(lent, _MOST))
+        scores[self.label] += LIKELY_EVIDENCE * self.remembered
         best, *others = sorted(kin, key=lambda label: -scores[label])
-        evidence = scores[best] - _MISS * sum(t.misses / t.frames for t in tallies)
+        evidence = scores[best] - _MISS * sum(t.misses / max(t.frames, 1) for t in tallies)
         leads = all(scores[best] >= _LEAD * scores[other] for other in others)
         settled = all_round and leads and evidence >= BELIEVED_EVIDENCE
-        possible = (other for other in others if not settled and fits[other] >= fits[best])
-        return Belief(best, round(evidence, 2), settled, tuple(possible))
+        possible = (other for other in others if fits[other] >= fits[best])
+        return Belief(
+            best, round(evidence, 2), settled, () if settled and whole else tuple(possible)
+        )
 
     def _spread_rad(self, centre: Array) -> float:
         eyes = [view.eye for view in self._views.values() if view.confidence >= 0.5]

@@ -9,6 +9,8 @@ from meem_nav.sensing.geometry import Array
 
 _KIN = (("bed", "couch"), ("bed", "sofa"))
 """From a robot's height, only their depth tells these apart."""
+_BULKY, _NEVER_ON_THEM = ("bed", "couch", "sofa"), ("chair", "potted plant", "toilet")
+_HANGING = ("tv", "clock")
 _SEAT = (1.1, 3.6), (0.0, 1.25)
 _SIZES_M = {
     "chair": ((0.3, 1.1), (0.15, 1.0)),
@@ -16,11 +18,13 @@ _SIZES_M = {
     "sofa": _SEAT,
     "bed": ((1.4, 3.2), (0.8, 3.0)),
     "toilet": ((0.25, 1.5), (0.0, 1.2)),
+    "potted plant": ((0.0, 1.5), (0.0, 1.5)),
     "tv": ((0.45, 2.4), (0.0, 0.8)),
 }
 """The least and the most of a footprint's length, and of its width. Other classes have no limit."""
 _MISFIT = 0.25
 """What is left of a vote for a class of another size. Not nothing: corner sofas exist."""
+_HIGH_M, _LOW_M, _HEIGHT_ODDS = 0.5, 0.25, 4.0
 _ANGLES = np.arange(12) * math.pi / 12
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _STRAY_PERCENT = 3
@@ -43,6 +47,23 @@ class Footprint(NamedTuple):
 def kin_of(label: str) -> tuple[str, ...]:
     """Return a class, and those that a detector often gives instead."""
     return tuple(dict.fromkeys([label, *(k for pair in _KIN if label in pair for k in pair)]))
+
+
+def confidence_at(label: str, confidence: float, foot_m: float, cut_off: bool) -> float:
+    """Return a box's confidence, given how high its thing begins and whether its top is in view.
+
+    A low camera shows only the foot of what hangs on a wall, and a detector is then never sure.
+    """
+    if cut_off and foot_m >= _HIGH_M and label in _HANGING:
+        factor = _HEIGHT_ODDS
+    else:
+        factor = 1 / _HEIGHT_ODDS if foot_m <= _LOW_M and label in _HANGING else 1.0
+    return factor * confidence / (1 + (factor - 1) * confidence)
+
+
+def rules_out(label: str, other: str) -> bool:
+    """Whether a thing of the first class leaves no room for the second in the same place."""
+    return label in _BULKY and other in _NEVER_ON_THEM
 
 
 def fit_of(label: str, footprint: Footprint, whole: bool) -> float:

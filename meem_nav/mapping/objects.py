@@ -16,6 +16,7 @@ from meem_nav.mapping.furniture import Footprint, kin_of
 from meem_nav.mapping.instance import Cell, Instance, centres_of
 from meem_nav.mapping.labels import OBJECT_CELL_M
 from meem_nav.mapping.occupancy import NEAR_M
+from meem_nav.mapping.rivalry import contested
 from meem_nav.mapping.sidecar import StoredObject
 from meem_nav.messages import MapObject
 from meem_nav.sensing.geometry import Array
@@ -48,6 +49,7 @@ class ObjectMap:
         self._doubts: dict[Key, int] = {}
         self._table: tuple[list[Key], Array, Array] | None = None
         self._objects: dict[int, MapObject] = {}
+        self._trusted: set[int] = set()
         self._ids = itertools.count(1)
         self.objects: tuple[MapObject, ...] = ()
 
@@ -148,13 +150,14 @@ class ObjectMap:
     def export(self) -> tuple[StoredObject, ...]:
         """Return the objects as they are saved: all but mere suspicions."""
         instances = {instance.id: instance for instance in self._owners.values()}
+        likely = {item.id for item in self.objects if item.is_likely}
         return tuple(
             StoredObject(
                 self._objects[number].label,
                 tuple(_tidy(self._witnesses[(item.label, *cell)], cell) for cell in item.shown),
             )
             for number, item in sorted(instances.items())
-            if number in self._objects and self._objects[number].is_likely
+            if number in likely
         )
 
     def _create(self, label: str) -> Instance:
@@ -256,12 +259,16 @@ class ObjectMap:
         if not (instances := list(changed)):
             return
         for instance in instances:
+            if instance.evidence.trusted or instance.evidence.remembered:
+                self._trusted.add(instance.id)
             item = instance.describe() if instance.cells else None
             if item and item.evidence > 0:
                 self._objects[instance.id] = item
             else:
                 self._objects.pop(instance.id, None)
-        self.objects, self._table = tuple(self._objects[n] for n in sorted(self._objects)), None
+        self._trusted &= self._objects.keys()
+        self.objects = contested([self._objects[n] for n in sorted(self._objects)], self._trusted)
+        self._table = None
 
 
 def _tidy(point: Point, cell: Cell) -> Point:

@@ -42,6 +42,9 @@ def best_check(survey: Survey, item: MapObject, tried: Sequence[Pose]) -> Stand 
     new_rad = turns_rad.min(axis=1, initial=math.pi)
     _, blocked = blocked_samples(terrain.box, terrain.flags, points, faced, _LOW_THINGS_M)
     best_m = np.clip(1.6 + 2 * Footprint.of(surface).length_m, 1.9, 3.1)
+    if item.views:
+        # What is high up shows only from afar.
+        best_m = max(best_m, min(math.dist(item.views[0].eye, centre), _FARTHEST_M))
     cost_m = survey.travel_m[tuple(cells.T)] + 2 * np.abs(range_m - best_m)
     cost_m += 5 * np.maximum(_BEST_RAD - new_rad, 0) + 3 * (new_rad < _NEW_RAD)
     cost_m += 8 * _are_behind(points, item)

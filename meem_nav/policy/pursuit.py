@@ -33,9 +33,9 @@ class Pursuit:
 
     def is_believed(self, item: MapObject) -> bool:
         """Whether to stop at it. The misses of a close approach do not undo a belief at once."""
-        if item.id in self._accepted and item.is_likely:
-            return item.label == self._goal
-        return item.label == self._goal and item.settled
+        if not item.is_likely:
+            self._accepted.discard(item.id)
+        return item.label == self._goal and (item.settled or item.id in self._accepted)
 
     def hopeful(self, items: Sequence[MapObject], faint: bool = False) -> list[MapObject]:
         """Return those worth a trip now or, with `faint`, when nothing else is left."""
