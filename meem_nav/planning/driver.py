@@ -148,6 +148,7 @@ class Driver:
     def _edge_away(self, state: RobotState, axes: Array) -> None:
         """Start the small move that gains most room, when a plan is too tight to follow."""
         self.stop()
+        axes = np.hstack([axes, by_axis(self._gaps.barrier(state.pose))])
         axes, _ = room_to_keep(self._body, axes, state.pose, self._margin_m + _HAIR_M)
         ends = [
             state.pose.advanced(v, _EDGING_S) for v in _EDGINGS if self._is_safe(v, state, axes)
@@ -240,6 +241,7 @@ class Driver:
             self._squeezing_until_s = now_s + _SQUEEZE_S
         else:
             self._exhausted_s = now_s
+            self._gaps.reopen()
         return None
 
 

@@ -32,6 +32,11 @@ class Gaps:
         self._earlier = self._earlier[_are_narrow(self._earlier, tree, needed_m)]
         return found
 
+    def reopen(self) -> None:
+        """Drop the last fence if the way is open, as the fence alone may be in the way."""
+        if not len(self._current):
+            self._earlier = self._current
+
     def leads_through_door(self, way: Array, obstacles: Array) -> bool:
         """Whether the way passes between obstacles that leave little room, however it is driven."""
         return bool(_are_narrow(way, KDTree(obstacles), self._body.half_width_m + _DOOR_M).any())

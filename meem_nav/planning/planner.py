@@ -22,7 +22,8 @@ _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
 _OPTIONAL, _NOOK_M = (Purpose.SEARCH, Purpose.CHECK), 2.0
 _MOST_WAITS = 3
-"""How many blocked ways a pose goal tries. Each after the first gets a quarter of the patience."""
+"""How many blocked ways a pose goal tries, before the likeliest once more. All but the first get a
+quarter of the patience."""
 
 
 class LocalPlanner:
@@ -141,7 +142,7 @@ class LocalPlanner:
         if only_way:
             self._waited_at.append(hindrance)
             self._patience_s = self._settings.search.patience_s / 4
-            hopeless = self._remaining_m < _LAST_STRETCH_M or len(self._waited_at) >= _MOST_WAITS
+            hopeless = self._remaining_m < _LAST_STRETCH_M or len(self._waited_at) > _MOST_WAITS
             if hopeless or purpose not in (Purpose.POSE, Purpose.PASS):
                 return Progress.BLOCKED
         self._ruled_out.add(hindrance, state.stamp_s)
@@ -153,7 +154,8 @@ class LocalPlanner:
         ends, last = (state.pose, goal, target.within_m), self._route
         self._route = self._router.find(*ends, self._ruled_out.at(state.stamp_s), last=last)
         if self._route is None and purpose in _PATIENT:
-            self._route = self._router.find(*ends, self._waited_at, through=True, last=last)
+            avoided = self._waited_at if len(self._waited_at) < _MOST_WAITS else []
+            self._route = self._router.find(*ends, avoided, through=True, last=last)
             if last and not last.through:
                 self._driver.forget_plan()
         self._routed_s = state.stamp_s

@@ -16,7 +16,7 @@ from meem_nav.settings.core import RobotSettings
 
 _NEAREST_GAP_M, _BEST_GAP_M, _FARTHEST_GAP_M = 0.25, 0.55, 0.82
 """From the bumper. The farthest leaves room, within a metre, for errors in map and stop."""
-_SURFACE_M, _SPARE_CM = 0.2, 20
+_SURFACE_M, _SPARE_CM, _LEAST_SPARE_CM = 0.2, 25, 10
 _FAILED_RADIUS_M = 0.5
 _SAMPLES = 48
 _SEEN_BESIDE_M = 0.08
@@ -48,12 +48,8 @@ def best_stand(
     clear, sure = _lines_to(item, terrain.box, terrain.flags, points, faced)
     yaws = np.arctan2(*(faced - points).T[::-1])
     # Something low may stand before the object, and the bumper must stay short of that too.
-    nose = points + (robot.length_m - robot.width_m) / 2 * np.stack([np.cos(yaws), np.sin(yaws)], 1)
-    nose_cells = np.clip(
-        terrain.box.cells_of(nose, PLAN_CELL_M), 0, np.array(terrain.box.shape) - 1
-    )
-    spare_cm = terrain.clearance_cm[tuple(nose_cells.T)] - 50 * robot.width_m
-    clear &= spare_cm >= 5
+    spare_cm = _bumper_clearance_cm(survey, points, yaws, robot)
+    clear &= spare_cm >= _LEAST_SPARE_CM
     if not clear.any():
         return None
     narrow = terrain.clearance_cm[tuple(cells.T)] < survey.turning_cm
@@ -107,6 +103,15 @@ def blocked_samples(
     samples = points[:, None] + steps[:, None] * (lines * (1 - short_m / lengths_m))[:, None]
     cells = np.clip(box.cells_of(samples, PLAN_CELL_M), 0, np.array(box.shape) - 1)
     return samples, (flags[cells[..., 0], cells[..., 1]] & OBSTACLE) != 0
+
+
+def _bumper_clearance_cm(survey: Survey, points: Array, yaws: Array, robot: RobotSettings) -> Array:
+    """Return the room at the tightest of the bumper's corners and middle, for N poses."""
+    terrain, ahead = survey.terrain, np.stack([np.cos(yaws), np.sin(yaws)], axis=1)
+    across = np.array([-0.5, 0, 0.5])[:, None, None] * robot.width_m * ahead[:, ::-1] * (-1, 1)
+    cells = terrain.box.cells_of(points + robot.length_m / 2 * ahead + across, PLAN_CELL_M)
+    cells = np.clip(cells, 0, np.array(terrain.box.shape) - 1)
+    return np.asarray(terrain.clearance_cm[cells[..., 0], cells[..., 1]].min(axis=0), float)
 
 
 def _nearest(points: Array, surface: Array, robot: RobotSettings) -> tuple[Array, Array]:

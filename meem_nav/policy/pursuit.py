@@ -99,6 +99,8 @@ class Pursuit:
         if self.is_believed(item):
             self._accepted.add(item.id)
             stand = best_stand(survey, item, self._robot, failed)
+            if stand is None and all(review_stand(self._replica, survey.pose, item, self._robot)):
+                return Stand(0.0, survey.pose, item.id, sure=True)
             # A detector does not recognise what fills the picture, so a new side is seen from afar.
             if item.views and item.views[0].confidence < 1 and not (stand and stand.sure):
                 check = best_check(survey, item, tried) if retried is None else None
