@@ -47,6 +47,7 @@ setup(
             "mujoco>=3.3",
             "mypy",
             "pytest",
+            "pytest-xdist",
             "rosbags>=0.10",
             "ruff",
             "scikit-fmm",

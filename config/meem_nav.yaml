@@ -7,7 +7,7 @@ robot:
   length_m: 0.99
   # Side to side, wheels included.
   width_m: 0.67
-  # Floor to the top of the payload. Anything lower is an obstacle.
+  # Floor to the top of the payload. The robot passes only under what is 0.2 m higher.
   height_m: 0.8
   # Height of the base frame above the floor.
   base_height_m: 0.132
@@ -49,8 +49,7 @@ search:
   # A safetensors file from `meem-nav train`. By default, the shipped one.
   # A relative path starts at this file.
   weights: null
-  # When a detector is believed: after several viewpoints (evidence) or, as in MEEM, at once
-  # (first-detection).
+  # When a detector is believed: after several viewpoints or, as in MEEM, at its first-detection.
   belief: evidence
   # MEEM's beta: how much of a past sub-goal's penalty outlasts each new one.
   forgetting: 0.9

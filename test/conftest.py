@@ -29,6 +29,13 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
+def domain_id():
+    """Workers and runs on one computer need a ROS domain each, as /clock has no namespace."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    return str(int(os.environ.get("MEEM_NAV_TEST_DOMAIN", "49")) + worker)
+
+
+@pytest.fixture(scope="session")
 def data_dir():
     if not os.environ.get("MEEM_NAV_DATA"):
         pytest.skip("set MEEM_NAV_DATA to the folder of real maps and recordings")

@@ -30,6 +30,8 @@ _FIRST_DETECTION = 0.9
 """The confidence at which SemExp's mapping, which MEEM uses, takes a detection."""
 _LABEL_MATCH_S = 0.3
 _BLIND_SHARE = 0.05
+_HEADROOM_M = 0.2
+"""What is only just above the payload, such as a plant's leaves, may hang lower unseen."""
 _SMALL_JUMP_M = 0.08
 _FROM_FILES = KEEP_OUT | STORED_FLOOR
 
@@ -79,7 +81,7 @@ class SemanticMapper:
             room_m = body.corner_radius_m + self._settings.safety.margin_m + 1.2 * CELL_M
             occupancy.stand_on(self._patch, x, y, yaw, 0.0, 0.0, room_m)
             stored_obstacles.clear_around(self._patch, x, y, room_m)
-        occupancy.fuse(self._patch, cloud, mapping.step_height_m, body.height_m)
+        occupancy.fuse(self._patch, cloud, mapping.step_height_m, body.height_m + _HEADROOM_M)
         disc_m = view.blind_m + 2 * CELL_M
         if robot.distance_to(self._start) < disc_m:
             occupancy.clear_blind_disc(self._patch, cloud, self._start.x, self._start.y, disc_m)

@@ -18,7 +18,7 @@ _LOW_THINGS_M = 0.75
 """What stands this near an object, such as a cabinet or a table, seldom hides it."""
 _NEW_RAD, _BEST_RAD = 0.3, 0.7
 _SAME_PLACE_M, _HERE_M = 0.7, 0.2
-_SPARE_CM = 15
+_SPARE_CM = 25
 _FLAT_M = 0.35
 _TURN_M_PER_RAD = 0.8
 

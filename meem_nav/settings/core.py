@@ -26,7 +26,7 @@ class RobotSettings(Group):
     width_m: float = Field(0.67, gt=0, le=2)
     """Side to side, wheels included."""
     height_m: float = Field(0.8, ge=0.1, le=2.5)
-    """Floor to the top of the payload. Anything lower is an obstacle."""
+    """Floor to the top of the payload. The robot passes only under what is 0.2 m higher."""
     base_height_m: float = Field(0.132, ge=0, le=1)
     """Height of the base frame above the floor."""
     max_speed_mps: float = Field(0.5, ge=0.1, le=2)
@@ -72,7 +72,7 @@ class SearchSettings(Group):
     weights: Path | None = None
     """A safetensors file from `meem-nav train`. By default, the shipped one."""
     belief: Literal["evidence", "first-detection"] = "evidence"
-    """When a detector is believed: after several viewpoints or, as in MEEM, at once."""
+    """When a detector is believed: after several viewpoints or, as in MEEM, at its first-detection."""
     forgetting: float = Field(0.9, gt=0, lt=1)
     """MEEM's beta: how much of a past sub-goal's penalty outlasts each new one."""
     position_tolerance_m: float = Field(0.2, ge=0.1, le=1)

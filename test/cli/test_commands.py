@@ -64,7 +64,7 @@ def test_eval_scores_policies_on_the_same_episodes_and_resumes(meem_nav, tmp_pat
     assert sorted(log.read_text().splitlines(keepends=True)[7:]) == sorted(lines[6:])
 
 
-def test_trained_weights_depend_only_on_the_seed_and_drive_the_demo(meem_nav, tmp_path):
+def test_trained_weights_depend_only_on_the_seed_and_drive_the_demo(meem_nav, room, tmp_path):
     from meem_nav.policy.weights import load_eem
 
     paths = [tmp_path / f"{workers}.safetensors" for workers in (1, 2)]
@@ -73,4 +73,5 @@ def test_trained_weights_depend_only_on_the_seed_and_drive_the_demo(meem_nav, tm
         assert meem_nav("train", "--out", path, *recipe).returncode == 0
     first, second = (load_eem(path).state_dict() for path in paths)
     assert all(first[name].equal(second[name]) for name in first)
-    assert meem_nav("demo", "--weights", paths[0], "--out", tmp_path).returncode == 0
+    demo = "demo", "--world", room, "--weights", paths[0], "--out", tmp_path
+    assert meem_nav(*demo).returncode == 0

@@ -124,10 +124,11 @@ def test_a_thin_overhang_stays_an_obstacle_although_the_floor_under_it_is_seen(b
     assert (scene.occupancy(2.95, -0.5, 3.05, 0.5) == BLOCKED).any(axis=1).all()
 
 
-def test_an_overhang_above_the_robot_is_no_obstacle():
-    scene = Scene(box(2.5, -0.5, 3.0, 0.5, height_m=0.3, bottom_m=0.9), model=MOUNTS["level"])
+@pytest.mark.parametrize(("bottom_m", "is_free"), [(0.9, False), (1.05, True)])
+def test_an_overhang_above_the_robot_must_leave_headroom(bottom_m, is_free):
+    scene = Scene(box(2.5, -0.5, 3.0, 0.5, height_m=0.3, bottom_m=bottom_m), model=MOUNTS["level"])
     scene.drive(to_x=1.0)
-    assert (scene.occupancy(2.4, -0.5, 3.1, 0.5) == FREE).all()
+    assert (scene.occupancy(2.4, -0.5, 3.1, 0.5) == FREE).all() == is_free
 
 
 def test_a_drop_is_an_obstacle_from_its_near_edge():

@@ -18,8 +18,6 @@ from meem_nav.sim.scenario import build_scenario
 
 PATIENCE_S = 180.0
 """Only a broken stack takes this long, however busy the computer is."""
-DOMAIN_ID = os.environ.get("MEEM_NAV_TEST_DOMAIN", "49")
-"""Two runs on one computer need a domain each, as /clock has no namespace."""
 COMMAND = [sys.executable, "-m", "meem_nav"]
 DEFAULTS = {
     # The baseline starts without torch. A busy computer is not to pass for a dead node.
@@ -33,11 +31,11 @@ sys.path.append(str(Path(__file__).parent))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def loopback():
+def loopback(domain_id):
     """Keep velocity commands away from any robot on the network."""
     pytest.importorskip("rclpy")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ROS_DOMAIN_ID", DOMAIN_ID)
+        patch.setenv("ROS_DOMAIN_ID", domain_id)
         patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         if os.environ.get("ROS_DISTRO") == "humble":
             patch.setenv("ROS_LOCALHOST_ONLY", "1")

@@ -9,9 +9,13 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from meem_nav.messages import CameraView, MapPatch, Surroundings
 from meem_nav.ros import topics
 from meem_nav.ros.codec import decode, encode
+from meem_nav.sensing.reports import Box, Report
 
 ALL = [topic for topic in vars(topics).values() if isinstance(topic, topics.Topic)]
 WITHOUT_ARRAYS = [topic for topic in ALL if topic not in (topics.SURROUNDINGS, topics.MAP_UPDATES)]
+# Hypothesis does not read pydantic's limits.
+st.register_type_strategy(Box, st.builds(Box, st.text(), *[st.floats(0, 1)] * 5))
+st.register_type_strategy(Report, st.builds(Report, height=st.integers(1), width=st.integers(1)))
 
 
 @pytest.mark.parametrize("topic", WITHOUT_ARRAYS, ids=lambda topic: topic.name)

@@ -46,6 +46,8 @@ from meem_nav.sim.scenario import build_scenario
 from meem_nav.sim.simulator import Simulator
 
 IDLE_STEPS, LAST_STEPS, MOST_STEPS = 10, 5, 1500
+PERIOD_NS = 100_010_000
+"""A hair over the control period, or rounding would decide in which step a timeout ends."""
 VIEWS = {
     "map": OccupancyGrid,
     "objects": MarkerArray,
@@ -55,8 +57,8 @@ VIEWS = {
 }
 NODES = (
     SemanticMapperNode,
-    SubGoalSelectorNode,
     EpisodicMemoryNode,
+    SubGoalSelectorNode,
     LocalPlannerNode,
     SafetyMonitorNode,
     NavigatorNode,
@@ -70,7 +72,7 @@ def record(settings, simulator, goal):
         if len(recording) == IDLE_STEPS:
             agent.go(goal)
         recording.append((simulator.state, *simulator.observe()))
-        simulator.step(agent.step(*recording[-1]), 0.1)
+        simulator.step(agent.step(*recording[-1]), PERIOD_NS / 1e9)
         if agent.sub_goal and agent.sub_goal not in sub_goals:
             sub_goals.append(agent.sub_goal)
         steps_left -= agent.outcome is not None
@@ -140,7 +142,7 @@ class Playback:
 
     def _next_stamp(self):
         self._ticks += 1
-        return Time(nanoseconds=self._ticks * 10**8).to_msg()
+        return Time(nanoseconds=self._ticks * PERIOD_NS).to_msg()
 
     def _run(self, stamp):
         if stamp is not None:

@@ -1,6 +1,5 @@
 """The simulator's node in a MuJoCo world."""
 
-import os
 import uuid
 
 import pytest
@@ -12,12 +11,12 @@ pytest.importorskip("mujoco")
 
 
 @pytest.fixture
-def ros(monkeypatch):
+def ros(monkeypatch, domain_id):
     from meem_nav.ros.isolation import loopback_environment
 
     for name, value in loopback_environment().items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setenv("ROS_DOMAIN_ID", os.environ.get("MEEM_NAV_TEST_DOMAIN", "49"))
+    monkeypatch.setenv("ROS_DOMAIN_ID", domain_id)
     rclpy.init()
     yield
     rclpy.shutdown()
