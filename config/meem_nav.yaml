@@ -49,7 +49,7 @@ search:
   # A safetensors file from `meem-nav train`. By default, the shipped one.
   # A relative path starts at this file.
   weights: null
-  # When a detector is believed: after several viewpoints or, as in MEEM, at its first-detection.
+  # When a detector is believed: on several viewpoints or, as in MEEM, at first-detection.
   belief: evidence
   # MEEM's beta: how much of a past sub-goal's penalty outlasts each new one.
   forgetting: 0.9

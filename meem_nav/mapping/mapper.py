@@ -12,10 +12,11 @@ from meem_nav.mapping.cells import CELL_M, FLOOR, KEEP_OUT, OBSTACLE, STORED_FLO
 from meem_nav.mapping.cloud import Cloud, cloud_of, projection_of, view_of
 from meem_nav.mapping.labels import apply_labels
 from meem_nav.mapping.laser import fuse_scan
-from meem_nav.mapping.objects import Eye, ObjectMap
+from meem_nav.mapping.objects import ObjectMap
 from meem_nav.mapping.pace import Pacer
 from meem_nav.mapping.sidecar import StoredObject
 from meem_nav.mapping.stored import StoredMaps
+from meem_nav.mapping.surfaces import Eye
 from meem_nav.mapping.tiles import TILE, Box, TiledGrid
 from meem_nav.messages import MapObject, MapPatch, RobotState, Surroundings
 from meem_nav.sensing.frames import Detections, Frame, Labels

@@ -15,39 +15,28 @@ from meem_nav.mapping.evidence import Evidence
 from meem_nav.mapping.furniture import Footprint, kin_of
 from meem_nav.mapping.instance import Cell, Instance, centres_of
 from meem_nav.mapping.labels import OBJECT_CELL_M
-from meem_nav.mapping.occupancy import NEAR_M
 from meem_nav.mapping.rivalry import contested
 from meem_nav.mapping.sidecar import StoredObject
+from meem_nav.mapping.surfaces import SEEN_PAST, UNLABELLED, Eye, Key, Point, Surfaces
 from meem_nav.messages import MapObject
 from meem_nav.sensing.geometry import Array
 
 _JOINS = list(itertools.product(range(-2, 3), repeat=2))
-_GONE, _SEEN_PAST, _UNLABELLED = 6, 2, 1
-"""The doubt at which a cell goes, and what one frame adds. Depth errs less than a detector."""
-_STORED_DOUBT = _GONE - _UNLABELLED
-_LOST_SHARE = 1 / 3
-"""With this much of it gone, and none seen since, the parts that are out of sight go too."""
 _SAME_SHARE, _SAME_SIZES = 0.35, 0.7
 """Two surfaces are one thing if this share of cells is common, or their centres are this near."""
 _SMALLEST_M = 0.4
 _PLAIN_SHARE = 0.4
 _TOP_STRIP, _CUT_OFF = 0.15, 0.35
 """A thing whose foot is in the top of the picture is mostly cut off, and a miss counts less."""
-Key = tuple[str, int, int]
-Point = tuple[float, float, float]
-Eye = tuple[float, float]
 
 
 class ObjectMap:
-    """Each cell has a witness: a point of the object, to look at when asking if it is there."""
+    """Decides which object each label or box is of, and publishes what is believed of each."""
 
     def __init__(self, classes: tuple[str, ...]) -> None:
         self._classes = classes
-        self._indices = {label: index + 1 for index, label in enumerate(classes[:255])}
-        self._owners: dict[Key, Instance] = {}
-        self._witnesses: dict[Key, Point] = {}
-        self._doubts: dict[Key, int] = {}
-        self._table: tuple[list[Key], Array, Array] | None = None
+        self._surfaces = Surfaces(classes)
+        self._owners, self._witnesses = self._surfaces.owners, self._surfaces.witnesses
         self._objects: dict[int, MapObject] = {}
         self._trusted: set[int] = set()
         self._ids = itertools.count(1)
@@ -63,7 +52,7 @@ class ObjectMap:
             if index <= len(self._classes):
                 keys.append(key := (self._classes[index - 1], cell[0], cell[1]))
                 instance = self._owners.get(key) or self._join(key)
-                if self._mark(instance, key, point, eye):
+                if self._surfaces.mark(instance, key[1:], point, eye):
                     changed.add(instance)
         seen: dict[Instance, list[Cell]] = defaultdict(list)
         for key in keys:
@@ -86,12 +75,11 @@ class ObjectMap:
             if instance in surfaces:
                 continue
             surfaces[instance] = centres_of(sighting.cells)
-            for cell, point in zip(sighting.cells.tolist(), sighting.points.tolist(), strict=True):
-                key = instance.label, cell[0], cell[1]
-                if self._owners.setdefault(key, instance) is instance:
-                    instance.cells.add(key[1:])
-                    instance.boxed[key[1:]] += 1
-                    self._mark(instance, key, point, eye, by_range=False)
+            cells = [(row, column) for row, column in sighting.cells.tolist()]
+            for cell, point in zip(cells, sighting.points.tolist(), strict=True):
+                if self._surfaces.claim(instance, cell):
+                    instance.boxed[cell] += 1
+                    self._surfaces.mark(instance, cell, point)
         for instance, surface in surfaces.items():
             instance.evidence.add_view(eye, surface, max(said[instance].values()))
             if instance.cells:
@@ -105,7 +93,7 @@ class ObjectMap:
         """Count against each object that a detector had in plain view, and that is not `found`."""
         if not self._witnesses:
             return
-        keys, points, _ = self._tabled()
+        keys, points, _ = self._surfaces.table()
         visible: dict[Instance, list[float]] = defaultdict(list)
         indices, down = in_plain_view(cloud, projection, *shape, points)
         for index, share in zip(indices.tolist(), down.tolist(), strict=True):
@@ -124,15 +112,16 @@ class ObjectMap:
     def check_depth(self, cloud: Cloud) -> None:
         """Doubt whatever this depth frame sees through."""
         if self._witnesses:
-            keys, points, _ = self._tabled()
-            self._doubt([keys[index] for index in seen_past(cloud, points)], _SEEN_PAST)
+            keys, points, _ = self._surfaces.table()
+            passed = [keys[index] for index in seen_past(cloud, points)]
+            self._publish(self._surfaces.doubt(passed, SEEN_PAST))
 
     def check_labels(self, cloud: Cloud, labels: Array, projection: Array) -> None:
         """Doubt whatever this label image shows as something else."""
         if self._witnesses:
-            keys, points, classes = self._tabled()
+            keys, points, classes = self._surfaces.table()
             missed = seen_unlabelled(cloud, labels, projection, points, classes)
-            self._doubt([keys[index] for index in missed], _UNLABELLED)
+            self._publish(self._surfaces.doubt([keys[index] for index in missed], UNLABELLED))
 
     def restore(self, stored: Iterable[StoredObject]) -> None:
         """Take objects from an earlier run. They are gone to, but believed only when seen again."""
@@ -141,10 +130,8 @@ class ObjectMap:
             restored.append(instance := self._create(item.label))
             instance.evidence.remembered = True
             for x, y, z in item.points:
-                key = item.label, math.floor(y / OBJECT_CELL_M), math.floor(x / OBJECT_CELL_M)
-                if self._owners.setdefault(key, instance) is instance:
-                    instance.cells.add(key[1:])
-                    self._witnesses[key], self._doubts[key] = (x, y, z), _STORED_DOUBT
+                cell = math.floor(y / OBJECT_CELL_M), math.floor(x / OBJECT_CELL_M)
+                self._surfaces.restore(instance, cell, (x, y, z))
         self._publish(restored)
 
     def export(self) -> tuple[StoredObject, ...]:
@@ -162,22 +149,6 @@ class ObjectMap:
 
     def _create(self, label: str) -> Instance:
         return Instance(next(self._ids), Evidence(label))
-
-    def _mark(
-        self, item: Instance, key: Key, point: Point, eye: Eye, by_range: bool = True
-    ) -> bool:
-        """Note that a cell was seen, and return whether that changes the object."""
-        item.lost = 0
-        self._doubts.pop(key, None)
-        is_closer = (
-            by_range and key[1:] not in item.near_cells and math.dist(point[:2], eye) <= NEAR_M
-        )
-        if is_closer:
-            item.near_cells.add(key[1:])
-        is_news = is_closer or key not in self._witnesses
-        if is_news:
-            self._witnesses[key] = point
-        return is_news
 
     def _match(self, sighting: Sighting, labels: tuple[str, ...]) -> Instance | None:
         """Return the object that a sighting is of, having joined any that it shows to be one."""
@@ -205,8 +176,8 @@ class ObjectMap:
         beside = {
             it for dr, dc in _JOINS if (it := self._owners.get((label, row + dr, column + dc)))
         }
-        instance = self._owners[key] = self._merge(list(beside)) if beside else self._create(label)
-        instance.cells.add(key[1:])
+        instance = self._merge(list(beside)) if beside else self._create(label)
+        self._surfaces.claim(instance, (row, column))
         return instance
 
     def _merge(self, parts: list[Instance]) -> Instance:
@@ -215,45 +186,9 @@ class ObjectMap:
             oldest.evidence.absorb(other.evidence)
             oldest.near_cells |= other.near_cells
             oldest.boxed += other.boxed
-            for cell in list(other.cells):
-                key, point = (oldest.label, *cell), self._witnesses[(other.label, *cell)]
-                self._remove(other, cell)
-                if self._owners.setdefault(key, oldest) is oldest:
-                    oldest.cells.add(cell)
-                    self._witnesses[key] = point
+            self._surfaces.hand_over(other, oldest)
             self._objects.pop(other.id, None)
         return oldest
-
-    def _tabled(self) -> tuple[list[Key], Array, Array]:
-        if self._table is None:
-            keys, points = list(self._witnesses), np.array(list(self._witnesses.values()))
-            self._table = (
-                keys,
-                points,
-                np.array([self._indices.get(k[0], 0) for k in keys], np.uint8),
-            )
-        return self._table
-
-    def _doubt(self, keys: list[Key], amount: int) -> None:
-        changed = set()
-        for key in keys:
-            self._doubts[key] = self._doubts.get(key, 0) + amount
-            if self._doubts[key] >= _GONE:
-                changed.add(instance := self._owners[key])
-                instance.lost += 1
-                self._remove(instance, key[1:])
-        for instance in changed:
-            if instance.lost >= _LOST_SHARE * (instance.lost + len(instance.cells)):
-                for cell in list(instance.cells):
-                    self._remove(instance, cell)
-        self._publish(changed)
-
-    def _remove(self, instance: Instance, cell: Cell) -> None:
-        key = (instance.label, *cell)
-        del self._owners[key], self._witnesses[key]
-        self._doubts.pop(key, None)
-        instance.cells.remove(cell)
-        instance.near_cells.discard(cell)
 
     def _publish(self, changed: Iterable[Instance]) -> None:
         if not (instances := list(changed)):
@@ -268,7 +203,6 @@ class ObjectMap:
                 self._objects.pop(instance.id, None)
         self._trusted &= self._objects.keys()
         self.objects = contested([self._objects[n] for n in sorted(self._objects)], self._trusted)
-        self._table = None
 
 
 def _tidy(point: Point, cell: Cell) -> Point:

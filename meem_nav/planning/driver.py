@@ -6,17 +6,10 @@ from collections import deque
 import numpy as np
 
 from meem_nav.messages import RobotState, Surroundings
+from meem_nav.planning.attempts import HAIR_M, ROOMY_M, SLACK_M, Attempts, Outset
 from meem_nav.planning.footprint import Body, by_axis, can_stop, gap_m, room_to_keep
 from meem_nav.planning.looking import Lookout
-from meem_nav.planning.manoeuvre import (
-    Guide,
-    Look,
-    Manoeuvre,
-    Room,
-    Target,
-    find_manoeuvre,
-    gear_of,
-)
+from meem_nav.planning.manoeuvre import Guide, Manoeuvre, Target, gear_of
 from meem_nav.planning.narrows import Gaps
 from meem_nav.planning.route import Route
 from meem_nav.planning.throttle import Throttle
@@ -26,17 +19,10 @@ from meem_nav.settings import Settings
 
 UNLIMITED = Velocity(math.inf, math.inf)
 _REPLAN_S = 0.55
-_QUICK_EFFORT, _FULL_EFFORT, _FINE_EFFORT = 600, 12_000, 4_000
-_SLACK_M = 0.015
-"""Plans keep this much more than the safety margin where they can, for tracking errors."""
-_ROOMY_M = 0.12
-"""Kept wherever it can be, as the camera misses thin parts of furniture."""
 _CAREFUL_M, _CAREFUL_SLACK_M = 0.1, 0.02
 """Kept from obstacles, even at the cost of a look at unseen floor, until there is no other way."""
 _SQUEEZE_S = 6.0
 _CHOOSY_M = 0.08
-_HAIR_M = 0.002
-"""Commands keep this much more than the monitor's margin, so that it has no cause to step in."""
 _ROUTE_CELLS_AHEAD = 24
 _THOROUGH_AGAIN_S = 2.5
 """A robot that waits does not spend all its time on searches that have just failed."""
@@ -135,11 +121,11 @@ class Driver:
         return command
 
     def _is_safe(self, command: Velocity, state: RobotState, axes: Array) -> bool:
-        margin_m = self._margin_m + _HAIR_M
+        margin_m = self._margin_m + HAIR_M
         if self._tracker:
             # Tracking errors may take only a little of the room that was planned.
-            planned_m = min(self._tracker.manoeuvre.gaps_m.min(), _ROOMY_M)
-            margin_m = max(margin_m, float(planned_m) - 2 * _SLACK_M)
+            planned_m = min(self._tracker.manoeuvre.gaps_m.min(), ROOMY_M)
+            margin_m = max(margin_m, float(planned_m) - 2 * SLACK_M)
         motion, careful_m = (state.pose, state.velocity, command), self._careful_m
         return can_stop(self._body, axes, *motion, margin_m) and (
             not careful_m or can_stop(self._body, self._obstacles, *motion, careful_m)
@@ -149,7 +135,7 @@ class Driver:
         """Start the small move that gains most room, when a plan is too tight to follow."""
         self.stop()
         axes = np.hstack([axes, by_axis(self._gaps.barrier(state.pose))])
-        axes, _ = room_to_keep(self._body, axes, state.pose, self._margin_m + _HAIR_M)
+        axes, _ = room_to_keep(self._body, axes, state.pose, self._margin_m + HAIR_M)
         ends = [
             state.pose.advanced(v, _EDGING_S) for v in _EDGINGS if self._is_safe(v, state, axes)
         ]
@@ -190,38 +176,18 @@ class Driver:
         self._planned_s = now_s
         way = route.points_from(pose, _ROUTE_CELLS_AHEAD)
         obstacles = surroundings.points[: surroundings.obstacle_count]
-        spare_m = self._margin_m + _SLACK_M
+        spare_m = self._margin_m + SLACK_M
         narrows = self._gaps.first_on(way, obstacles, max(spare_m, _CHOOSY_M * self.is_choosy))
-        closed = self._gaps.barrier(pose)
-        axes = by_axis(np.vstack([surroundings.points, closed]))
-        axes, least_m = room_to_keep(self._body, axes, pose, self._margin_m + _HAIR_M)
-        around = self._body, axes, surroundings.obstacle_count, Guide.of(route, pose), pose
-        gear, now_m = gear_of(*self._throttle.last), gap_m(self._body, axes, *map(float, pose))
-        roomy_m = max(min(_ROOMY_M, now_m - _SLACK_M / 3), least_m)
-        margin_m = max(min(self._margin_m + _SLACK_M, now_m - _SLACK_M / 3), least_m)
-        if not self.may_squeeze:
-            margin_m = max(margin_m, roomy_m - _SLACK_M)
+        axes = by_axis(np.vstack([surroundings.points, self._gaps.barrier(pose)]))
+        guide, gear = Guide.of(route, pose), gear_of(*self._throttle.last)
+        outset = Outset(self._body, axes, surroundings.obstacle_count, guide, pose, gear, target)
+        careful_m = self._careful_gap_m(now_s, pose, way, obstacles)
+        attempts = Attempts(outset, self._margin_m, careful_m, self.may_squeeze)
 
-        careful_m = min(_CAREFUL_M, gap_m(self._body, self._obstacles, *map(float, pose)) - _HAIR_M)
-        if careful_m < _CAREFUL_M - 1.5 * _CAREFUL_SLACK_M or (
-            self.may_squeeze
-            and (now_s < self._squeezing_until_s or self._gaps.leads_through_door(way, obstacles))
-        ):
-            careful_m = 0.0
-
-        def search(
-            share: float, look: Look, keep_m: float, effort: int, scale: float = 1.0
-        ) -> Manoeuvre | None:
-            goal, room = target.tightened(share), Room(keep_m, careful_m)
-            return find_manoeuvre(*around, gear, goal, look, room, effort, scale)
-
-        found = search(0.5, Look(), margin_m, _QUICK_EFFORT)
-        for keep_m in dict.fromkeys(min(roomy_m, share * _ROOMY_M) for share in (1, 0.75, 0.6)):
-            if found and found.gaps_m.min() < keep_m:
-                found = search(0.8, Look(), keep_m, 2 * _QUICK_EFFORT) or found
+        found = attempts.onward()
         if found and self._tracker is None and (look := self.lookout.before(found, surroundings)):
             self.lookout.faced(look)
-            glance = search(0.5, look, margin_m, _QUICK_EFFORT)
+            glance = attempts.quick(look)
             if glance and glance.is_look and len(glance.moves):
                 return self._follow(glance, committed=True, kept_m=careful_m)
         if found:
@@ -232,8 +198,7 @@ class Driver:
         if now_s - self._exhausted_s < _THOROUGH_AGAIN_S:
             return None
         for look in self.lookout.when_blocked(way, narrows, surroundings):
-            found = search(0.8, look, margin_m, _FULL_EFFORT)
-            found = found or search(0.8, look, max(least_m, margin_m - 0.01), _FINE_EFFORT, 0.5)
+            found = attempts.thorough(look)
             if found and len(found.moves):
                 return self._follow(found, kept_m=careful_m)
             self.lookout.faced(look)
@@ -243,6 +208,16 @@ class Driver:
             self._exhausted_s = now_s
             self._gaps.reopen()
         return None
+
+    def _careful_gap_m(self, now_s: float, pose: Pose, way: Array, obstacles: Array) -> float:
+        """Return what to keep from obstacles: nothing more than the margin in a squeeze."""
+        kept_m = min(_CAREFUL_M, gap_m(self._body, self._obstacles, *map(float, pose)) - HAIR_M)
+        if kept_m < _CAREFUL_M - 1.5 * _CAREFUL_SLACK_M or (
+            self.may_squeeze
+            and (now_s < self._squeezing_until_s or self._gaps.leads_through_door(way, obstacles))
+        ):
+            return 0.0
+        return kept_m
 
 
 def _is_a_step(a: Pose, b: Pose) -> bool:

@@ -72,7 +72,7 @@ class SearchSettings(Group):
     weights: Path | None = None
     """A safetensors file from `meem-nav train`. By default, the shipped one."""
     belief: Literal["evidence", "first-detection"] = "evidence"
-    """When a detector is believed: after several viewpoints or, as in MEEM, at its first-detection."""
+    """When a detector is believed: on several viewpoints or, as in MEEM, at first-detection."""
     forgetting: float = Field(0.9, gt=0, lt=1)
     """MEEM's beta: how much of a past sub-goal's penalty outlasts each new one."""
     position_tolerance_m: float = Field(0.2, ge=0.1, le=1)
