@@ -28,6 +28,8 @@ _HITS, _SUM_X, _SUM_Y, _HEIGHT, _FOOT, _FLOOR_SEEN = range(6)
 _TALLY_CHANNELS = 6
 _SEEN, _SHADED = 1, 2
 _OVERHANG_M = 0.2
+_SHADOW_M = 0.1
+"""A step down that hides more floor than this may be a hole, whose far side shows as floor."""
 
 
 class Patch(NamedTuple):
@@ -162,6 +164,7 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
     eye_m = cloud.origin[2]
     low_u, high_u, low_v, high_v = eye_u, eye_u, eye_v, eye_v
     floor_u, floor_v = np.full(depth_m.shape[1], -1.0), np.zeros(depth_m.shape[1])
+    floor_z = np.zeros(depth_m.shape[1])
     # A witness a little below the lens stays in view the longest on approach.
     best_m = 0.75 * min(eye_m, height_m)
     for row in range(depth_m.shape[0]):
@@ -187,11 +190,12 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
                     tally[int(v), int(u), _FLOOR_SEEN] = _SEEN
                     # Far rows land cells apart; the floor runs on between two that both see it.
                     du, dv = last_u - u, floor_v[column] - v
-                    steps = int(1.5 * max(abs(du), abs(dv))) if last_u >= 0 else 0
+                    is_level = (z - floor_z[column]) * range_m <= _SHADOW_M * eye_m
+                    steps = int(1.5 * max(abs(du), abs(dv))) if last_u >= 0 and is_level else 0
                     for step in range(1, steps + 1 if steps < 15 else 0):
                         share = step / (steps + 1)
                         tally[int(v + share * dv), int(u + share * du), _FLOOR_SEEN] = _SEEN
-                    floor_u[column], floor_v[column] = u, v
+                    floor_u[column], floor_v[column], floor_z[column] = u, v, z
                     continue
                 # The ray went through where the floor should be: the drop is there.
                 share = eye_m / (eye_m - z)

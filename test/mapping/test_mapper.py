@@ -139,6 +139,13 @@ def test_a_drop_is_an_obstacle_from_its_near_edge():
     assert (scene.occupancy(1.0, -0.4, 2.4, 0.4) == FREE).all()
 
 
+def test_a_trench_is_not_taken_for_floor_from_afar():
+    scene = Scene(box(2.8, -1, 3.15, 1, height_m=-1))
+    scene.look(0.0, times=10)
+    assert not (scene.occupancy(2.87, -0.5, 3.05, 0.5) == FREE).any()
+    assert (scene.occupancy(1.5, -0.5, 2.6, 0.5) == FREE).all()
+
+
 def test_noisy_depth_leaves_a_corridor_open_and_without_pinholes():
     scene = Scene(box(-1, 0.75, 9, 0.9), box(-1, -0.9, 9, -0.75))
     scene.drive(to_x=4.0, holes=0.1, strays=0.01, labelled=True)
