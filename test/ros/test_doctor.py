@@ -140,6 +140,7 @@ def test_a_wrong_setting_is_named(husky, given, check, words):
         ({"ros.scan_topic": "platform/odom/filtered"}, "scan", "Odometry, not LaserScan"),
         ({}, "depth", "has a publisher, but is silent"),
     ],
+    ids=["namespace", "type", "silent"],
 )
 def test_a_topic_that_gives_nothing_is_explained(husky, given, check, words):
     husky(cut={"depth"})
