@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numba import njit
+from scipy.ndimage import correlate1d
 
 from meem_nav.mapping.replica import PLAN_CELL_M
 from meem_nav.sensing.geometry import Array
@@ -21,7 +22,7 @@ _AREAS_M2 = np.where(_RANGES_M < _NEAREST_M, 0, _RANGES_M * _STEP_M * math.tau /
 _DIRECTIONS = np.stack([np.sin(RAY_YAWS), np.cos(RAY_YAWS)], axis=1)
 _OFFSETS = np.round(_DIRECTIONS[:, None] * _RANGES_M[:, None] / VIEW_CELL_M).astype(np.int64)
 _APART = (np.arange(RAYS)[:, None] - np.arange(RAYS) + RAYS // 2) % RAYS - RAYS // 2
-_IN_VIEW = (np.abs(_APART) <= HALF_VIEW_RAYS).astype(np.float32)
+_IN_VIEW = np.abs(_APART) <= HALF_VIEW_RAYS
 
 
 def view_gains(opaque: Array, worth: Array, cells: Array, transmission: float) -> Array:
@@ -31,12 +32,13 @@ def view_gains(opaque: Array, worth: Array, cells: Array, transmission: float) -
     """
     layer = np.where(opaque, -1, worth).astype(np.float32)
     rays = _cast(layer, np.ascontiguousarray(cells, np.int64), _OFFSETS, _AREAS_M2, transmission)
-    return np.asarray(rays @ _IN_VIEW)
+    # Not a matrix product, whose rounding, and so every tie, depends on the number of threads.
+    return np.asarray(correlate1d(rays, np.ones(2 * HALF_VIEW_RAYS + 1), axis=1, mode="wrap"))
 
 
 def first_cells_in_view(opaque: Array, wanted: Array, cell: Array, yaw: float) -> Array:
     """Return the N x 2 cells at which a view's rays first meet `wanted` ground."""
-    rays = _IN_VIEW[round(yaw / math.tau * RAYS) % RAYS] > 0
+    rays = _IN_VIEW[round(yaw / math.tau * RAYS) % RAYS]
     along = np.clip(cell + _OFFSETS[rays], 0, np.array(opaque.shape) - 1)
     index = along[..., 0], along[..., 1]
     met = wanted[index] & (np.cumsum(opaque[index], axis=1) == 0) & (_AREAS_M2 > 0)

@@ -21,7 +21,7 @@ def printed_by(*arguments):
 
 
 def test_the_demo_finds_a_couch_and_shows_its_box(tmp_path):
-    world = "--world", "home3d", "--goal", "couch"
+    world = "--world", "home3d", "--goal", "couch", "--seed", 7
     result = printed_by("demo", *world, "--out", tmp_path)
     assert (result["reason"], result["labels"]) == ("reached", "facebook/detr-resnet-50")
     with Image.open(result["animation"]) as animation:

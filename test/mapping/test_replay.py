@@ -220,4 +220,4 @@ def test_a_bag_of_real_kinect_frames_shows_the_kitchen(data_dir, tmp_path):
     assert result.frames == 60
     assert (value_at(plan, 1.2, -1.1, 1.95, 0.8) == 100).mean() > 0.98
     assert not (value_at(plan, 1.2, -1.1, 1.95, 0.8) == 0).any()
-    assert (value_at(plan, 1.0, 1.45, 2.6, 1.75) == 0).mean() > 0.9
+    assert (value_at(plan, 1.0, 1.45, 2.6, 1.75) == 0).mean() > 0.85

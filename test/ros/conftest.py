@@ -104,8 +104,11 @@ class Stack:
         Inbox(self.node, topic, values.append)
         return values
 
+    def ended(self, goal_id):
+        return next((o for o in self._outcomes if o.goal_id == goal_id), None)
+
     def outcome(self, goal_id):
-        return self.until(lambda: next((o for o in self._outcomes if o.goal_id == goal_id), None))
+        return self.until(lambda: self.ended(goal_id))
 
     def go(self, goal, frame="map"):
         return self.outcome(self.client.send(goal, frame))

@@ -18,6 +18,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
+from meem_nav.mission.outcome import Reason
 from meem_nav.ros.conversions import from_twist, seconds, to_twist
 from meem_nav.ros.drivers import BEST_EFFORT
 from meem_nav.ros.sensor_messages import to_camera_info, to_image, to_odometry, to_transform
@@ -208,5 +209,13 @@ class Rig:
         robot = self.robot
         self.until(lambda: robot.command == STILL)
         goal_id = self.stack.client.send("chair") if search else self.stack.client.send(*AHEAD)
-        self.until(lambda: robot.command != STILL if search else robot.command.linear_mps > 0.25)
-        return goal_id
+
+        def is_moving():
+            return robot.command != STILL if search else robot.command.linear_mps > 0.25
+
+        self.until(lambda: is_moving() or self.stack.ended(goal_id))
+        if is_moving():
+            return goal_id
+        # The navigator may be the last to hear of a mapper that an earlier test has killed.
+        assert self.stack.ended(goal_id).reason is Reason.MAP_RESET
+        return self.set_off(search)
