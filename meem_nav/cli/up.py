@@ -25,7 +25,7 @@ def up(
     ] = False,
     world: Annotated[
         str | None,
-        typer.Option(help="home, office, hall, home3d, a map or an MJCF file. Implies --sim."),
+        typer.Option(help="home, office, hall, home3d, office3d, a map or MJCF. Implies --sim."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the simulated world.")] = 0,
     goal: Annotated[
@@ -58,9 +58,9 @@ def up(
             raise InputError("--robot-yaml describes a real robot: leave it out to simulate")
         platform = (read_settings(ISAAC) if isaac else {}) | (SIMULATED if sim else {})
         settings = load_settings(config, given, platform)
-        if sim and not settings.ros.labels_topic and (isaac or not _has_pictures(world)):
+        if sim and not settings.ros.labels_topic and not _has_pictures(world):
             if detector is not None:
-                raise InputError("--detector needs pictures: use --world home3d, without --isaac")
+                raise InputError("--detector needs pictures: use --world home3d")
             labels = platform.get("ros.labels_topic", LABELS_TOPIC)
             settings = load_settings(config, given | {"ros.labels_topic": labels}, platform)
     else:

@@ -51,6 +51,11 @@ class MapBuilder:
             problems.append(f"'{frame}' has gone stale in TF, so the pose drifts with the odometry")
         return "; ".join(filter(None, [*problems, self._refusal]))
 
+    @property
+    def has_stored_map(self) -> bool:
+        """Whether this map began as the stored one."""
+        return self._placed and self._stored.plan is not None
+
     def add_tf(self, message: Any, static: bool) -> None:
         """Take a TFMessage."""
         self.localiser.tree.add_message(message, static)

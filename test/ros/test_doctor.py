@@ -12,6 +12,7 @@ pytest.importorskip("rclpy")
 
 from fake_husky import LOCKS, FakeHusky
 
+from meem_nav.errors import InputError
 from meem_nav.ros.doctor.computer import check_environment, check_weights
 from meem_nav.ros.doctor.examination import examine
 from meem_nav.ros.drivers import BEST_EFFORT
@@ -187,3 +188,10 @@ def test_missing_weights_are_a_problem(tmp_path):
     finding = check_weights(search)
     assert finding.fix
     assert "no such weights file" in finding.detail
+
+
+def test_the_embedded_simulator_is_not_taken_for_a_broken_robot(start_stack):
+    stack = start_stack(ros={"cmd_vel_topic": "meem/sim/cmd_vel"})
+    stack.truth()
+    with pytest.raises(InputError, match="embedded simulator"):
+        findings({"ros.namespace": stack.namespace, "ros.use_sim_time": False})

@@ -74,6 +74,7 @@ class NavigatorNode(StackNode):
     def _start(self, ticket: Ticket, goal: Goal) -> None:
         self._end(Reason.PREEMPTED, "a newer goal took its place")
         self._ticket = ticket
+        self.get_logger().info(f"working on goal {goal.id}")
         self._mission.start(goal)
         self._publish_changes()
 

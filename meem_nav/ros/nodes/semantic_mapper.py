@@ -81,7 +81,8 @@ class SemanticMapperNode(StackNode):
         if state is None:
             return
         if restarted:
-            self.get_logger().info(f"starting a map in the frame '{names.map}'")
+            which = "from the stored map" if self._builder.has_stored_map else "a map"
+            self.get_logger().info(f"starting {which} in the frame '{names.map}'")
             self._announce_map()
         self._map_readings()
         if restarted or abs(state.stamp_s - self._pose_sent_s) >= _SHORTEST_POSE_PERIOD_S:
