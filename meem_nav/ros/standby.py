@@ -32,18 +32,20 @@ def standby() -> Iterator[None]:
             os.close(alive)
             for number in STOP_SIGNALS:
                 signal.signal(number, signal.SIG_IGN)
-            os.read(listening, 1)  # Returns when the parent's end closes with it.
-            _brake()
+            _stand_by(listening)
         finally:
             os._exit(0)
     yield
-    os.kill(child, signal.SIGKILL)
+    os.close(alive)
     os.waitpid(child, 0)
 
 
-def _brake() -> None:
+def _stand_by(listening: int) -> None:
+    # On the graph beforehand, as a node that misses a greeting waits 3 s for the next.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    base = Base(StackNode("safety_standby", given_settings()))
+    node = StackNode("safety_standby", given_settings())
+    os.read(listening, 1)  # Returns when the parent's end closes with it.
+    base = Base(node)
     deadline_s = time.monotonic() + _BASE_WAIT_S
     while base.held and not base.connect() and time.monotonic() < deadline_s:
         time.sleep(_PERIOD_S)
