@@ -72,6 +72,10 @@ class Box(NamedTuple):
             slice(self.column - outer.column, self.end_column - outer.column),
         )
 
+    def nearest_cells_of(self, points: Array, cell_m: float) -> Array:
+        """Return `cells_of`, with the nearest edge cell for a point outside."""
+        return np.asarray(np.clip(self.cells_of(points, cell_m), 0, np.array(self.shape) - 1))
+
     def holds(self, cells: Array) -> Array:
         """Return which of N x 2 (row, column) offsets from the first cell lie inside."""
         return np.asarray(((cells >= 0) & (cells < self.shape)).all(axis=-1))

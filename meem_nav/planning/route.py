@@ -29,7 +29,7 @@ class Route:
     def points_from(self, pose: Pose, most: int | None = None) -> Array:
         """Return the N x 2 points of the way from `pose` to the goal, or the first few."""
         box = self.terrain.box
-        cell = np.clip(box.cells_of(np.array(pose[:2]), PLAN_CELL_M), 0, np.array(box.shape) - 1)
+        cell = box.nearest_cells_of(np.array(pose[:2]), PLAN_CELL_M)
         cells = descend(self.field, int(cell[0]), int(cell[1]), most or 8 * sum(box.shape))
         return box.centres_of(cells, PLAN_CELL_M)
 

@@ -101,7 +101,7 @@ def blocked_samples(
     lengths_m = np.linalg.norm(lines, axis=1, keepdims=True)
     steps = np.linspace(0, 1, _SAMPLES)
     samples = points[:, None] + steps[:, None] * (lines * (1 - short_m / lengths_m))[:, None]
-    cells = np.clip(box.cells_of(samples, PLAN_CELL_M), 0, np.array(box.shape) - 1)
+    cells = box.nearest_cells_of(samples, PLAN_CELL_M)
     return samples, (flags[cells[..., 0], cells[..., 1]] & OBSTACLE) != 0
 
 
@@ -109,8 +109,7 @@ def _bumper_clearance_cm(survey: Survey, points: Array, yaws: Array, robot: Robo
     """Return the room at the tightest of the bumper's corners and middle, for N poses."""
     terrain, ahead = survey.terrain, np.stack([np.cos(yaws), np.sin(yaws)], axis=1)
     across = np.array([-0.5, 0, 0.5])[:, None, None] * robot.width_m * ahead[:, ::-1] * (-1, 1)
-    cells = terrain.box.cells_of(points + robot.length_m / 2 * ahead + across, PLAN_CELL_M)
-    cells = np.clip(cells, 0, np.array(terrain.box.shape) - 1)
+    cells = terrain.box.nearest_cells_of(points + robot.length_m / 2 * ahead + across, PLAN_CELL_M)
     return np.asarray(terrain.clearance_cm[cells[..., 0], cells[..., 1]].min(axis=0), float)
 
 
