@@ -68,7 +68,9 @@ def test_the_floor_beside_the_table_is_clear(kitchen):
 
 def test_the_floor_under_the_shelf_is_clear_only_for_a_lower_robot(kitchen, data_dir):
     assert (kitchen(*UNDER_THE_SHELF) == 100).any()
-    assert (map_kitchen(data_dir, robot_height_m=0.6)(*UNDER_THE_SHELF) == 0).mean() > 0.9
+    lower = map_kitchen(data_dir, robot_height_m=0.6)(*UNDER_THE_SHELF)
+    assert (lower == 0).mean() > 0.9
+    assert not (lower == 100).any()
 
 
 def test_floor_that_the_table_hides_stays_unknown(kitchen):
