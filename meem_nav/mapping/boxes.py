@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from meem_nav.mapping.cloud import Cloud
-from meem_nav.mapping.furniture import confidence_at
+from meem_nav.mapping.furniture import EDGE, confidence_of
 from meem_nav.mapping.labels import MIN_HEIGHT_M, OBJECT_CELL_M, WITNESS_HEIGHT_M
 from meem_nav.sensing.frames import Detection, Detections
 from meem_nav.sensing.geometry import Array
@@ -14,7 +14,6 @@ from meem_nav.sensing.geometry import Array
 _MIN_POINTS = 8
 _BESIDE_SHARE = 0.25
 """What carries on for this share of the box's width beside it is something larger."""
-_EDGE = 0.015
 _BACKGROUND_SHARE = 0.3
 _MIN_FIT = 0.3
 """A box that what stands in it fills less than this is of the floor, or of something too far."""
@@ -60,8 +59,7 @@ class BoxView:
         heights_m = self._points[chosen, 2]
         chosen = chosen[np.argsort(np.abs(heights_m - WITNESS_HEIGHT_M))]
         cells, first = np.unique(self._cells[chosen], axis=0, return_index=True)
-        foot_m = float(np.percentile(heights_m, 5))
-        confidence = confidence_at(box.label, box.confidence, foot_m, box.top <= _EDGE)
+        confidence = confidence_of(box, heights_m)
         return Sighting(box.label, confidence, cells, self._points[chosen[first]])
 
     def _best_cluster(self, box: Detection) -> Array:
@@ -81,7 +79,7 @@ class BoxView:
         within = level & (across >= box.left) & (across <= box.right)
         # What rises above the box is not its object, unless the object hangs on it.
         rises = np.zeros(shape, bool)
-        if box.top > _EDGE:
+        if box.top > EDGE:
             rises[tuple(cells[down < box.top - 0.03 - 0.1 * (box.bottom - box.top)].T)] = True
         taken = np.zeros(shape, bool)
         taken[tuple(cells[level].T)] = True

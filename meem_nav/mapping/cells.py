@@ -16,6 +16,8 @@ KEEP_OUT = 16
 """The user forbids it."""
 STORED_FLOOR = 32
 """A stored map shows floor. Routes prefer it, but the body sweeps only FLOOR, seen in this run."""
+LEAFY = 64
+"""The obstacle here hangs free and is thin, so there may be more of it than depth shows."""
 BLOCKED = OBSTACLE | KEEP_OUT
 
 

@@ -31,7 +31,7 @@ def _obstacle_points(scan: Scan, robot: Pose, settings: Settings) -> Array:
     from_centre_m = np.abs(robot.inverse().apply(points[:, :2]))
     on_body = (from_centre_m <= np.array([body.length_m, body.width_m]) / 2 + margin_m).all(axis=1)
     # The scanner is part of the robot, even where robot.height_m leaves it out.
-    top_m = max(body.height_m, scan.map_from_scanner[2, 3] + _SLICE_M)
+    top_m = max(body.passage_height_m, scan.map_from_scanner[2, 3] + _SLICE_M)
     above_floor = points[:, 2] > mapping.step_height_m + 0.01 * ranges_m
     return points[~on_body & above_floor & (points[:, 2] <= top_m)]
 

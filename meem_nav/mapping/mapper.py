@@ -10,6 +10,7 @@ from meem_nav.mapping import occupancy, stored_obstacles
 from meem_nav.mapping.boxes import BoxView
 from meem_nav.mapping.cells import CELL_M, FLOOR, KEEP_OUT, OBSTACLE, STORED_FLOOR
 from meem_nav.mapping.cloud import Cloud, cloud_of, projection_of, view_of
+from meem_nav.mapping.foliage import berth_outline
 from meem_nav.mapping.labels import apply_labels
 from meem_nav.mapping.laser import fuse_scan
 from meem_nav.mapping.objects import ObjectMap
@@ -31,8 +32,6 @@ _FIRST_DETECTION = 0.9
 """The confidence at which SemExp's mapping, which MEEM uses, takes a detection."""
 _LABEL_MATCH_S = 0.3
 _BLIND_SHARE = 0.05
-_HEADROOM_M = 0.2
-"""What is only just above the payload, such as a plant's leaves, may hang lower unseen."""
 _SMALL_JUMP_M = 0.08
 _FROM_FILES = KEEP_OUT | STORED_FLOOR
 
@@ -82,7 +81,7 @@ class SemanticMapper:
             room_m = body.corner_radius_m + self._settings.safety.margin_m + 1.2 * CELL_M
             occupancy.stand_on(self._patch, x, y, yaw, 0.0, 0.0, room_m)
             stored_obstacles.clear_around(self._patch, x, y, room_m)
-        occupancy.fuse(self._patch, cloud, mapping.step_height_m, body.height_m + _HEADROOM_M)
+        occupancy.fuse(self._patch, cloud, mapping.step_height_m, body.passage_height_m)
         disc_m = view.blind_m + 2 * CELL_M
         if robot.distance_to(self._start) < disc_m:
             occupancy.clear_blind_disc(self._patch, cloud, self._start.x, self._start.y, disc_m)
@@ -93,6 +92,10 @@ class SemanticMapper:
         while abs(cloud.stamp_s - self._recent[0].stamp_s) > _LABEL_DELAY_S:
             self._recent.popleft()
         points, obstacle_count = occupancy.points_near(self._patch, x, y, self._near_m)
+        near = Box.around(x, y, self._near_m, CELL_M)
+        cells = self._patch.cells[near.within(self._window)]
+        berth = berth_outline(cells, near.column * CELL_M, near.row * CELL_M)
+        points, obstacle_count = np.vstack([berth, points]), obstacle_count + len(berth)
         blind = cv2.countNonZero(cloud.depth_m) < _BLIND_SHARE * cloud.depth_m.size
         return Surroundings(depth.stamp_s, points, obstacle_count, view, blind, self._pacer.pace)
 

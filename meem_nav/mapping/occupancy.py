@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from meem_nav.mapping.cells import BLOCKED, CELL_M, FLOOR, NEAR, OBSTACLE, SEARCHED
+from meem_nav.mapping.cells import BLOCKED, CELL_M, FLOOR, LEAFY, NEAR, OBSTACLE, SEARCHED
 from meem_nav.mapping.cloud import Cloud, project
 from meem_nav.sensing.geometry import Array
 
@@ -28,6 +28,7 @@ _HITS, _SUM_X, _SUM_Y, _HEIGHT, _FOOT, _FLOOR_SEEN = range(6)
 _TALLY_CHANNELS = 6
 _SEEN, _SHADED = 1, 2
 _OVERHANG_M = 0.2
+_HANGING_CM, _THIN_M = 45, 0.2
 _SHADOW_M = 0.1
 """A step down that hides more floor than this may be a hole, whose far side shows as floor."""
 
@@ -84,6 +85,12 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
                 witnesses[row, column, WITNESS_CM] = int(100 * tally[row, column, _HEIGHT])
                 witnesses[row, column, FOOT_CM] = math.ceil(100 * _foot_m(tally, row, column))
                 evidence = min(evidence + 2, _MAX_EVIDENCE)
+                if witnesses[row, column, FOOT_CM] <= _HANGING_CM:
+                    flags &= ~LEAFY
+                elif near and _is_thin(
+                    cloud, x + CELL_M / 2, y + CELL_M / 2, tally[row, column, _HEIGHT]
+                ):
+                    flags |= LEAFY
             elif hits == 0:
                 if flags & OBSTACLE and (range_m <= _FORGET_RANGE_M or not flags & NEAR):
                     x += witnesses[row, column, WITNESS_X] * (CELL_M / 255)
@@ -92,7 +99,7 @@ def fuse(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> None:
                     if _is_gone(cloud, x, y, z, witnesses[row, column, FOOT_CM] / 100, floor_seen):
                         evidence = max(evidence - 1, 0)
                         if evidence == 0:
-                            flags &= ~(OBSTACLE | NEAR)
+                            flags &= ~(OBSTACLE | NEAR | LEAFY)
                 open_above = tally[row, column, _FLOOR_SEEN] == _SEEN
                 if open_above and not flags & FLOOR:
                     # A tilted camera's lowest rays fan out wider than those at the body's height.
@@ -131,6 +138,19 @@ def _foot_m(tally: Array, row: int, column: int) -> float:
             if tally[r, c, _HITS] > 0:
                 lowest_m = min(lowest_m, tally[r, c, _FOOT])
     return lowest_m
+
+
+@njit(cache=True)
+def _is_thin(cloud: Cloud, x: float, y: float, z: float) -> bool:
+    """Whether the camera sees well past a point close by on its left and on its right."""
+    row, column, expected_m = project(cloud.projection, x, y, z)
+    dx, dy = x - cloud.origin[0], y - cloud.origin[1]
+    aside = _THIN_M / max(math.hypot(dx, dy), _THIN_M)
+    reach = abs(project(cloud.projection, x - aside * dy, y + aside * dx, z)[1] - column)
+    if not 0 <= row < cloud.depth_m.shape[0] or column < 0:
+        return False
+    beyond = cloud.depth_m[row] > expected_m + 0.3
+    return bool(beyond[max(column - reach, 0) : column].any() and beyond[column:][:reach].any())
 
 
 @njit(cache=True)

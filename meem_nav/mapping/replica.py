@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from meem_nav.mapping.cells import BLOCKED, CELL_M, KEEP_OUT, NEAR, OBSTACLE, to_occupancy
+from meem_nav.mapping.foliage import BERTH_CELLS, are_leafy
 from meem_nav.mapping.tiles import Box, TiledGrid, Window
 from meem_nav.messages import MapPatch
 from meem_nav.sensing.geometry import Array, Pose
@@ -58,14 +59,16 @@ class MapReplica:
 
     def _refresh(self, changed: Box) -> None:
         reach = round(MAX_CLEARANCE_CM / 100 / PLAN_CELL_M)
-        affected = changed.grown(reach)
-        source = affected.grown(reach)
+        affected = changed.grown(reach + BERTH_CELLS // 2)
+        source = affected.grown(reach + BERTH_CELLS // 2)
         cells = self.cells.read(source.finer(2))
         certain = ((cells & (OBSTACLE | NEAR)) == OBSTACLE | NEAR) | ((cells & KEEP_OUT) != 0)
         any_cells = _distance_cells((cells & BLOCKED) != 0)
         # Far obstacles are given the benefit of the doubt, but stay obstacles.
         doubted = np.where(any_cells > 0, any_cells + np.float32(_FAR_SMEAR_M / CELL_M), 0)
         distance = np.minimum(_distance_cells(certain), doubted)
+        if (leafy := are_leafy(cells)).any():
+            distance = np.minimum(distance, np.maximum(_distance_cells(leafy) - BERTH_CELLS, 0))
         # The best of each four cells, so that the coarser grid closes no door.
         rows = np.maximum(distance[::2], distance[1::2])
         best = np.minimum(np.maximum(rows[:, ::2], rows[:, 1::2]), reach * 2)

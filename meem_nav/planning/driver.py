@@ -161,7 +161,7 @@ class Driver:
 
     def _follow(self, manoeuvre: Manoeuvre, committed: bool = False, kept_m: float = 0.0) -> None:
         self._tracker = Tracker(manoeuvre, self._robot)
-        self._careful_m = _CAREFUL_M - _CAREFUL_SLACK_M if kept_m else 0.0
+        self._careful_m = min(_CAREFUL_M - _CAREFUL_SLACK_M, max(kept_m - 2 * HAIR_M, 0.0))
         self._committed, self._retreating = committed, False
         self._failed_s = self._exhausted_s = -math.inf
 
@@ -212,12 +212,13 @@ class Driver:
     def _careful_gap_m(self, now_s: float, pose: Pose, way: Array, obstacles: Array) -> float:
         """Return what to keep from obstacles: nothing more than the margin in a squeeze."""
         kept_m = min(_CAREFUL_M, gap_m(self._body, self._obstacles, *map(float, pose)) - HAIR_M)
-        if kept_m < _CAREFUL_M - 1.5 * _CAREFUL_SLACK_M or (
-            self.may_squeeze
-            and (now_s < self._squeezing_until_s or self._gaps.leads_through_door(way, obstacles))
+        if self.may_squeeze and (
+            kept_m < _CAREFUL_M - 1.5 * _CAREFUL_SLACK_M
+            or now_s < self._squeezing_until_s
+            or self._gaps.leads_through_door(way, obstacles)
         ):
             return 0.0
-        return kept_m
+        return max(kept_m, 0.0)
 
 
 def _is_a_step(a: Pose, b: Pose) -> bool:

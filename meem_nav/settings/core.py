@@ -41,6 +41,11 @@ class RobotSettings(Group):
     """Time from a command to the wheels following it."""
 
     @property
+    def passage_height_m(self) -> float:
+        """What it passes under. Anything only just above the payload may hang lower unseen."""
+        return self.height_m + 0.2
+
+    @property
     def corner_radius_m(self) -> float:
         """Radius that a turn on the spot sweeps."""
         return math.hypot(self.length_m, self.width_m) / 2

@@ -77,3 +77,14 @@ def test_a_box_beyond_the_range_of_depth_gives_no_object(floor_plan, boxes_in):
     onlooker = Onlooker(floor_plan(ROOM, things=[Thing.of("couch", Pose(9.3, 5))]), boxes_in)
     box = Detection("couch", 0.99, 0.4, 0.1, 0.6, 0.3)
     assert not onlooker.look(Pose(1.5, 5), {}, edit=only(box))
+
+
+def test_a_table_that_is_called_a_chair_counts_for_little(floor_plan, boxes_in):
+    legs = [Thing("chair", Pose(6.8, 5 + side), (0.1, 0.1, 0.74)) for side in (-0.3, 0.3)]
+    evidence = []
+    for bottom_m, top_m in ((0.35, 0.5), (0.54, 0.74)):
+        slab = Thing("chair", Pose(7, 5), (0.5, 0.7, top_m - bottom_m), bottom_m)
+        onlooker = Onlooker(floor_plan(ROOM, things=[*legs, slab]), boxes_in)
+        box = Detection("chair", 0.99, 0.36, 0.02, 0.64, 0.6)
+        evidence += [item.evidence for item in onlooker.look(Pose(4.2, 5), {}, edit=only(box))]
+    assert evidence == [3.5, 0.3]

@@ -308,3 +308,17 @@ def test_a_camera_placed_far_from_the_body_leaves_the_body_on_its_floor(error):
     misplaced = replace(depth, map_from_camera=error.matrix() @ depth.map_from_camera)
     scene.mapper.add_depth(misplaced, Pose())
     assert (scene.occupancy(-0.4, -0.3, 0.4, 0.3) == FREE).all()
+
+
+@pytest.mark.parametrize(
+    ("width_m", "bottom_m", "berth_m"),
+    [(0.1, 0.6, 0.2), (0.1, 0.0, 0.0), (1.0, 0.6, 0.0)],
+    ids=["a leaf", "a post", "a table top"],
+)
+def test_only_what_is_thin_and_hangs_free_gets_a_berth(width_m, bottom_m, berth_m):
+    scene = Scene(box(2, -width_m / 2, 2.1, width_m / 2, 0.15, bottom_m), box(4, -3, 4.2, 3))
+    near = scene.look()
+    assert near.points[: near.obstacle_count, 0].min() == pytest.approx(2 - berth_m, abs=0.04)
+    scene.cells()
+    _, clearance_cm = scene.replica.plan_layers(Box.around(1.45, 0, 0, 2 * CELL_M))
+    assert clearance_cm.item() == pytest.approx(60 - 100 * berth_m, abs=6)
