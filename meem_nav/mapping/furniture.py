@@ -61,7 +61,7 @@ def confidence_of(box: Detection, heights_m: Array) -> float:
     if label == "chair":
         # The end of a table is often called a chair, and so is a piece of anything larger.
         seat, apron = np.histogram(heights_m, _SEAT_AND_APRON_M)[0]
-        if foot_m <= _LOW_M and seat < apron / 2:
+        if foot_m < _HIGH_M and seat < apron / 2:
             return min(confidence, _SEATLESS)
         return min(confidence, _IN_PART) if min(box.left, 1 - box.right) <= EDGE else confidence
     # A low camera shows only the foot of what hangs on a wall, and a detector is then never sure.
