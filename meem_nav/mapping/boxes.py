@@ -42,6 +42,7 @@ class BoxView:
         self._across = (u[ahead] / self._range_m + 0.5) / columns
         self._down = (v[ahead] / self._range_m + 0.5) / rows
         self._cells = np.floor(self._points[:, 1::-1] / OBJECT_CELL_M).astype(np.int64)
+        self._eye_m = float(cloud.origin[2])
         self._focal = detections.intrinsics.fx / columns
 
     def sighting(self, box: Detection) -> Sighting | None:
@@ -59,7 +60,7 @@ class BoxView:
         heights_m = self._points[chosen, 2]
         chosen = chosen[np.argsort(np.abs(heights_m - WITNESS_HEIGHT_M))]
         cells, first = np.unique(self._cells[chosen], axis=0, return_index=True)
-        confidence = confidence_of(box, heights_m)
+        confidence = confidence_of(box, heights_m, self._eye_m)
         return Sighting(box.label, confidence, cells, self._points[chosen[first]])
 
     def _best_cluster(self, box: Detection) -> Array:

@@ -27,6 +27,8 @@ _MISFIT = 0.25
 """What is left of a vote for a class of another size. Not nothing: corner sofas exist."""
 _HIGH_M, _LOW_M, _HEIGHT_ODDS = 0.5, 0.25, 4.0
 _SEAT_AND_APRON_M = (0.3, 0.5, 0.7)
+_SEES_UNDER_M = 0.9
+"""From higher up, a table hides the seat of a chair that is pushed under it."""
 _SEATLESS, _IN_PART = 0.45, 0.75
 EDGE = 0.015
 """A box this near the picture's edge is cut off by it."""
@@ -54,14 +56,14 @@ def kin_of(label: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([label, *(k for pair in _KIN if label in pair for k in pair)]))
 
 
-def confidence_of(box: Detection, heights_m: Array) -> float:
+def confidence_of(box: Detection, heights_m: Array, eye_m: float) -> float:
     """Return a box's confidence, given the heights of its thing's points and what cuts it off."""
     label, confidence, cut_off = box.label, box.confidence, box.top <= EDGE
     foot_m = float(np.percentile(heights_m, 5))
     if label == "chair":
         # The end of a table is often called a chair, and so is a piece of anything larger.
         seat, apron = np.histogram(heights_m, _SEAT_AND_APRON_M)[0]
-        if foot_m < _HIGH_M and seat < apron / 2:
+        if eye_m < _SEES_UNDER_M and foot_m < _HIGH_M and seat < apron / 2:
             return min(confidence, _SEATLESS)
         return min(confidence, _IN_PART) if min(box.left, 1 - box.right) <= EDGE else confidence
     # A low camera shows only the foot of what hangs on a wall, and a detector is then never sure.
