@@ -26,10 +26,12 @@ _SIZES_M = {
 _MISFIT = 0.25
 """What is left of a vote for a class of another size. Not nothing: corner sofas exist."""
 _HIGH_M, _LOW_M, _HEIGHT_ODDS = 0.5, 0.25, 4.0
-_SEAT_AND_APRON_M = (0.3, 0.5, 0.7)
+_SEAT_AND_APRONS_M, _SEAT_SHARE = ((0.3, 0.5), (0.5, 0.7), (0.6, 0.8)), 0.6
 _SEES_UNDER_M = 0.9
 """From higher up, a table hides the seat of a chair that is pushed under it."""
-_SEATLESS, _IN_PART = 0.45, 0.75
+_SEATLESS, _IN_PART = 0.45, 0.65
+_CLOSE_BOTTOM = 0.55
+"""A box from the picture's top to below this is of something too near to be seen whole."""
 EDGE = 0.015
 """A box this near the picture's edge is cut off by it."""
 _ANGLES = np.arange(12) * math.pi / 12
@@ -60,12 +62,14 @@ def confidence_of(box: Detection, heights_m: Array, eye_m: float) -> float:
     """Return a box's confidence, given the heights of its thing's points and what cuts it off."""
     label, confidence, cut_off = box.label, box.confidence, box.top <= EDGE
     foot_m = float(np.percentile(heights_m, 5))
-    if label == "chair":
+    if label == "chair" and eye_m < _SEES_UNDER_M:
         # The end of a table is often called a chair, and so is a piece of anything larger.
-        seat, apron = np.histogram(heights_m, _SEAT_AND_APRON_M)[0]
-        if eye_m < _SEES_UNDER_M and foot_m < _HIGH_M and seat < apron / 2:
+        seat, *aprons = (np.histogram(heights_m, band)[0][0] for band in _SEAT_AND_APRONS_M)
+        if foot_m < _HIGH_M and seat < _SEAT_SHARE * max(aprons):
             return min(confidence, _SEATLESS)
-        return min(confidence, _IN_PART) if min(box.left, 1 - box.right) <= EDGE else confidence
+        fills = cut_off and box.bottom > _CLOSE_BOTTOM
+        in_part = fills or min(box.left, 1 - box.right) <= EDGE
+        return min(confidence, _IN_PART) if in_part else confidence
     # A low camera shows only the foot of what hangs on a wall, and a detector is then never sure.
     if cut_off and foot_m >= _HIGH_M and label in _HANGING:
         factor = _HEIGHT_ODDS
