@@ -6,7 +6,7 @@ import numpy as np
 from meem_nav.mapping.cells import CELL_M, LEAFY, OBSTACLE
 from meem_nav.sensing.geometry import Array
 
-BERTH_CELLS = 4
+BERTH_CELLS = 5
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * BERTH_CELLS + 1,) * 2)
 
 

@@ -59,8 +59,8 @@ class MapReplica:
 
     def _refresh(self, changed: Box) -> None:
         reach = round(MAX_CLEARANCE_CM / 100 / PLAN_CELL_M)
-        affected = changed.grown(reach + BERTH_CELLS // 2)
-        source = affected.grown(reach + BERTH_CELLS // 2)
+        affected = changed.grown(reach + (BERTH_CELLS + 1) // 2)
+        source = affected.grown(reach + (BERTH_CELLS + 1) // 2)
         cells = self.cells.read(source.finer(2))
         certain = ((cells & (OBSTACLE | NEAR)) == OBSTACLE | NEAR) | ((cells & KEEP_OUT) != 0)
         any_cells = _distance_cells((cells & BLOCKED) != 0)

@@ -42,6 +42,12 @@ class Box(NamedTuple):
             self.row - cells, self.column - cells, self.end_row + cells, self.end_column + cells
         )
 
+    def moved(self, rows: int, columns: int) -> "Box":
+        """Return this box, shifted."""
+        return Box(
+            self.row + rows, self.column + columns, self.end_row + rows, self.end_column + columns
+        )
+
     def coarser(self, factor: int) -> "Box":
         """Return the cells that cover this box in a grid whose cells are `factor` times larger."""
         return Box(

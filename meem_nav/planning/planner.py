@@ -137,7 +137,12 @@ class LocalPlanner:
 
     def _abandon_way(self, purpose: Purpose, state: RobotState, only_way: bool) -> Progress:
         hindrance = self._driver.lookout.hindrance
-        if hindrance is None or math.dist(hindrance, state.pose[:2]) > 2 * HORIZON_M:
+        if (
+            hindrance is None
+            or math.dist(hindrance, state.pose[:2]) > 2 * HORIZON_M
+            # If ruling it out left the route as it was, something else is in the way.
+            or (not only_way and self._ruled_out.has(hindrance, state.stamp_s))
+        ):
             hindrance = self.plan[min(8, len(self.plan) - 1)]
         if only_way:
             self._waited_at.append(hindrance)
@@ -152,7 +157,8 @@ class LocalPlanner:
 
     def _reroute(self, purpose: Purpose, goal: Pose, target: Target, state: RobotState) -> None:
         ends, last = (state.pose, goal, target.within_m), self._route
-        self._route = self._router.find(*ends, self._ruled_out.at(state.stamp_s), last=last)
+        avoid, wary = self._ruled_out.at(state.stamp_s), purpose not in _PATIENT
+        self._route = self._router.find(*ends, avoid, last=last, wary=wary)
         if self._route is None and purpose in _PATIENT:
             avoided = self._waited_at if len(self._waited_at) < _MOST_WAITS else []
             self._route = self._router.find(*ends, avoided, through=True, last=last)

@@ -11,6 +11,7 @@ from meem_nav.planning.fast_marching import descend, march
 from meem_nav.planning.travel import Terrain, TravelCosts
 from meem_nav.sensing.geometry import Array, Pose
 
+_USUAL_COST = 4.0
 _FIRST_MARGIN_M = 4.0
 _OVERSHOOT_M = 4.0
 """The field also covers ground behind the robot, which a manoeuvre may back onto."""
@@ -54,6 +55,7 @@ class Router:
         avoid: Sequence[Array],
         through: bool = False,
         last: Route | None = None,
+        wary: bool = False,
     ) -> Route | None:
         """Return the route to within `tolerance_m` of `goal`, or None if there is none."""
         ends = Box.around(goal.x, goal.y, tolerance_m, PLAN_CELL_M)
@@ -65,7 +67,7 @@ class Router:
         margin_m = last.margin_m if last else _FIRST_MARGIN_M
         while True:
             box = span.grown(round(margin_m / PLAN_CELL_M)).overlap(everything)
-            terrain = self._costs.terrain(box, robot, avoid, through)
+            terrain = self._costs.terrain(box, robot, avoid, through, wary)
             sources = cells + ends[:2] - box[:2]
             field = march(terrain.cost, sources, terrain.robot, _OVERSHOOT_M / PLAN_CELL_M)
             route = Route(terrain, np.ascontiguousarray(field), margin_m, through)
@@ -73,6 +75,9 @@ class Router:
             if box == everything:
                 return route if found else None
             longest_m = robot.distance_to(goal) + 2 * margin_m
-            if found and length_m(route.points_from(robot)) <= longest_m:
+            way = route.points_from(robot)
+            costs = terrain.cost[tuple(box.cells_of(way, PLAN_CELL_M).T)]
+            squeezes_m = PLAN_CELL_M * np.maximum(costs - _USUAL_COST, 0).sum() if wary else 0
+            if found and length_m(way) + squeezes_m <= longest_m:
                 return route
             margin_m *= 2

@@ -6,7 +6,7 @@ from meem_nav.sensing.geometry import Array, Pose
 
 _STANDING_S = 1.5
 _DITHERING_S = 20.0
-_ELSEWHERE_M = 0.8
+_SAME_M, _ELSEWHERE_M = 0.15, 0.8
 _RULED_OUT_S = 45.0
 
 
@@ -54,6 +54,10 @@ class RuledOut:
         """Rule a place out, four times longer each time, so that the robot cannot shuttle."""
         strikes = sum(math.dist(point, other) < _ELSEWHERE_M for other, _ in self._entries)
         self._entries.append((point, now_s + _RULED_OUT_S * 4 ** min(strikes, 8)))
+
+    def has(self, point: Array, now_s: float) -> bool:
+        """Whether this very place is ruled out now."""
+        return any(math.dist(point, other) < _SAME_M for other in self.at(now_s))
 
     def at(self, now_s: float) -> list[Array]:
         """Return the places to keep clear of now."""

@@ -14,6 +14,7 @@ from meem_nav.settings import Settings
 
 _UNSEEN_FACTOR = 1.3
 _SQUEEZED_COST = 4.0
+_WARY_COST, _SQUEEZE_CM = 14.0, 17
 _THROUGH_COST = 15.0
 _WAY_OUT_M = 0.5
 
@@ -49,19 +50,27 @@ class TravelCosts:
         closeness = np.maximum(easy_cm - clearance_cm, 0) / max(easy_cm - self.tightest_cm, 1)
         costs = np.where(clearance_cm >= self.tightest_cm, 1 + 2 * closeness**2, np.inf)
         self._cost_of_clearance = costs.astype(np.float32)
+        squeeze = np.maximum(1 - (clearance_cm - self.tightest_cm) / _SQUEEZE_CM, 0)
+        self._wary_cost = (costs + _WARY_COST * np.minimum(squeeze, 1)).astype(np.float32)
 
     def terrain(
-        self, box: Box, robot: Pose, avoid: Sequence[Array] = (), through: bool = False
+        self,
+        box: Box,
+        robot: Pose,
+        avoid: Sequence[Array] = (),
+        through: bool = False,
+        wary: bool = False,
     ) -> Terrain:
         """Return costs in `box`, keeping clear of the `avoid` points as of obstacles.
 
         With `through`, obstacles are dear but passable, to find which one is in the way.
         The likeliest to give way stand on floor that has been seen, and far from `avoid`.
+        If `wary`, a gap that the body only just fits is worth several metres of detour.
         """
         flags, clearance_cm = self._replica.plan_layers(box)
         for point in () if through else avoid:
             _lower_clearance(clearance_cm, box, point)
-        cost: Array = cv2.LUT(clearance_cm, self._cost_of_clearance)
+        cost: Array = cv2.LUT(clearance_cm, self._wary_cost if wary else self._cost_of_clearance)
         cost *= cv2.LUT(
             flags & (FLOOR | STORED_FLOOR), np.array([_UNSEEN_FACTOR] + [1] * 255, np.float32)
         )

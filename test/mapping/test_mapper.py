@@ -312,7 +312,7 @@ def test_a_camera_placed_far_from_the_body_leaves_the_body_on_its_floor(error):
 
 @pytest.mark.parametrize(
     ("width_m", "bottom_m", "berth_m"),
-    [(0.1, 0.6, 0.2), (0.1, 0.0, 0.0), (1.0, 0.6, 0.0)],
+    [(0.1, 0.6, 0.25), (0.1, 0.0, 0.0), (1.0, 0.6, 0.0)],
     ids=["a leaf", "a post", "a table top"],
 )
 def test_only_what_is_thin_and_hangs_free_gets_a_berth(width_m, bottom_m, berth_m):
