@@ -43,8 +43,8 @@ detector:
 
 # How sub-goals are chosen, and when a goal is reached.
 search:
-  # What orders the search: the learned model or a baseline.
-  # One of eem, frontier, nearest-frontier and random.
+  # What orders the search: our model, the paper's, or a rule.
+  # One of eem, meem-paper, frontier, nearest-frontier and random.
   policy: eem
   # A safetensors file from `meem-nav train`. By default, the shipped one.
   # A relative path starts at this file.

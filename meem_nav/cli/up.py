@@ -115,10 +115,12 @@ def _check_files(settings: "Settings") -> None:
         from meem_nav.mapping.stored import check_map_files
 
         check_map_files(settings)
-    if settings.search.policy == "eem":
-        from meem_nav.policy.weights import load_eem
+    from meem_nav.settings.core import LEARNED
 
-        load_eem(settings.search.weights)
+    if settings.search.policy in LEARNED:
+        from meem_nav.policy.weights import load_weights
+
+        load_weights(settings.search.weights, settings.search.policy)
 
 
 def _supervise(table: "list[Process]") -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from meem_nav.errors import InputError
 from meem_nav.messages import Task, goal_of
-from meem_nav.mission.words import readings, vocabulary
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings.core import GOAL_CLASSES, class_name
+from meem_nav.words import readings, vocabulary
 
 _MOST_LISTED = 12
 _LEAST_LIKENESS = 0.7

@@ -1,57 +1,83 @@
-"""The Exploration-value Evaluation Model's network (Feng et al., section III-D)."""
-
-import itertools
+"""Our Exploration-value Evaluation Model, after Feng et al., section III-D."""
 
 import torch
 from torch import Tensor, nn
 
-CHANNELS = ("reachable", "observed", "agent", "semantic", "history", "gain")
-"""The paper's five, then the log of the area that a view from each cell might reveal."""
-WIDTHS = (12, 16, 24, 32, 32)
-_AFFINITIES = 2
-_LIMIT = 2.5
+from meem_nav.policy.layers import CHANNELS, FIRST_CLASS, OTHER_CLASS, WINDOW, Layers
+from meem_nav.policy.unet import UNet
+from meem_nav.sensing.geometry import Array
+from meem_nav.settings.core import Domain
+from meem_nav.words import readings, vocabulary
+
+AFFINITIES = 4
+OBSERVATION = (len(CHANNELS) + AFFINITIES, WINDOW, WINDOW)
+LIMIT = 4.0
+"""The log factor is bounded, so that no place with something left to see is worth nothing."""
+_SHAPES = {
+    "buildings": (2, (24, 32, 48, 48)),
+    "grid": (1, (16, 24, 32)),
+    "tile": (2, (16, 24, 32, 32)),
+}
+
+
+def make_unet(domain: Domain = "buildings") -> UNet:
+    """Return the untrained U-Net for a kind of world."""
+    return UNet(OBSERVATION[0], *_SHAPES[domain])
+
+
+def bounded(values: Tensor) -> Tensor:
+    """Return a U-Net's output as a log factor."""
+    return LIMIT * torch.tanh(values / LIMIT)
 
 
 class EemNetwork(nn.Module):
-    """A small U-Net that says how much better a place is than its geometry alone suggests.
+    """Says how much better a place is than its geometry alone suggests.
 
-    Class indices are positions in `classes` plus two: 0 is no object, and 1 is any other class.
+    An `imported` one sees the WINDOW round the agent, through its trainer's normaliser.
     """
 
-    def __init__(self, classes: tuple[str, ...]) -> None:
+    def __init__(
+        self, classes: tuple[str, ...], domain: Domain = "buildings", imported: bool = False
+    ) -> None:
         super().__init__()
-        self.classes = classes
-        kinds = len(classes) + 2
-        self.affinity = nn.Parameter(0.3 * torch.randn(kinds, kinds, _AFFINITIES))
-        inputs = len(CHANNELS) + _AFFINITIES
-        pairs = list(itertools.pairwise(WIDTHS))
-        self.first = _block(inputs, WIDTHS[0])
-        self.down = nn.ModuleList(
-            nn.Sequential(_block(a, b, stride=2), _block(b, b)) for a, b in pairs
-        )
-        self.up = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in reversed(pairs))
-        self.merge = nn.ModuleList(_block(a, a) for a, _ in reversed(pairs))
-        self.last = nn.Conv2d(WIDTHS[0], 1, 1)
+        self.classes, self.domain, self.imported = classes, domain, imported
+        self._words, kinds = vocabulary(classes), FIRST_CLASS + len(classes)
+        self.affinity = nn.Parameter(0.5 * torch.randn(kinds, kinds, AFFINITIES))
+        self.goal = nn.Parameter(torch.zeros(kinds, AFFINITIES))
+        self.unet = make_unet(domain)
+        self.knows_bare = nn.Buffer(torch.tensor(False))
+        """Whether it was trained in unfurnished worlds. If not, it needs an object to go by."""
+        if imported:
+            self.mean = nn.Buffer(torch.zeros(OBSERVATION))
+            self.spread = nn.Buffer(torch.ones(OBSERVATION))
+            self.clip = nn.Buffer(torch.tensor(torch.finfo().max))
 
     def index_of(self, label: str) -> int:
-        """Return a class's index."""
-        return self.classes.index(label) + 2 if label in self.classes else 1
+        """Return the index of a class, by any of its names."""
+        name = next((self._words[word] for word in readings(label) if word in self._words), None)
+        return OTHER_CLASS if name is None else FIRST_CLASS + self.classes.index(name)
 
-    def forward(self, maps: Tensor, objects: Tensor, goal: Tensor) -> Tensor:
-        """Map B x CHANNELS x H x W, B x H x W classes and B goals to a B x H x W log factor."""
-        context = self.affinity[goal[:, None, None], objects] * (objects > 0)[..., None]
-        features = torch.cat([maps, context.permute(0, 3, 1, 2)], dim=1)
-        levels = [self.first(features.contiguous(memory_format=torch.channels_last))]
-        for down in self.down:
-            levels.append(down(levels[-1]))
-        features = levels.pop()
-        for up, merge, skip in zip(self.up, self.merge, reversed(levels), strict=True):
-            features = merge(skip + nn.functional.interpolate(up(features), size=skip.shape[2:]))
-        # Bounded, so that no place with something left to see is ever worth nothing.
-        return _LIMIT * torch.tanh(self.last(features)[:, 0] / _LIMIT)
+    def features(self, maps: Tensor, objects: Tensor, goal: Tensor) -> Tensor:
+        """Add the context: each object's affinity to the goal and, elsewhere, the goal's own."""
+        table = torch.cat([self.goal[goal, None], self.affinity[goal, 1:]], dim=1).transpose(1, 2)
+        context = table.gather(2, objects.flatten(1).long()[:, None].expand(-1, AFFINITIES, -1))
+        return torch.cat([maps.float(), context.unflatten(2, objects.shape[1:])], dim=1)
 
+    def forward(self, features: Tensor) -> Tensor:
+        """Map B x OBSERVATION[0] x H x W features to a B x H x W log factor."""
+        if self.imported:
+            features = ((features - self.mean) / self.spread).clamp(-self.clip, self.clip)
+        return bounded(self.unet(features))
 
-def _block(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1)
-    nn.init.kaiming_normal_(convolution.weight)
-    return nn.Sequential(convolution, nn.ReLU())
+    @torch.inference_mode()
+    def features_of(self, layers: Layers, goal: int) -> Tensor:
+        """Return one state's features, as a batch."""
+        parts = layers.maps, layers.objects, goal
+        return self.features(*(torch.as_tensor(p, device=self.goal.device)[None] for p in parts))
+
+    @torch.inference_mode()
+    def log_factors(self, layers: Layers, goal: int) -> Array:
+        """Return the log factor of each cell on offer."""
+        layers = layers.window() if self.imported else layers
+        values = self(self.features_of(layers, goal))[0].cpu().numpy()
+        return layers.read(values)

@@ -8,10 +8,7 @@ import numpy as np
 from meem_nav.messages import MapObject, Recollection
 from meem_nav.policy.survey import Survey
 from meem_nav.sensing.geometry import Array
-from meem_nav.settings.core import SearchSettings
-
-_OVERHEAD_S = 6.0
-"""Added to every trip, so that a glimpse close by does not outbid a room a little farther off."""
+from meem_nav.settings.core import LEARNED, SearchSettings
 
 
 @dataclass(frozen=True)
@@ -33,8 +30,8 @@ class Policy(Protocol):
 
 def frontier(situation: Situation) -> Array:
     """Area revealed against the time that it takes."""
-    views = situation.survey.viewpoints
-    return np.asarray(views.gains_m2 / (views.seconds + _OVERHEAD_S))
+    survey, views = situation.survey, situation.survey.viewpoints
+    return np.asarray(views.gains_m2**survey.GAIN_POWER / (views.seconds + survey.OVERHEAD_S))
 
 
 def nearest_frontier(situation: Situation) -> Array:
@@ -55,12 +52,14 @@ class RandomViews:
 
 def make_policy(search: SearchSettings) -> Policy:
     """Return the configured policy."""
-    if search.policy == "eem":
-        # torch takes a second or two to import, which the baselines need not pay.
+    if search.policy in LEARNED:
+        # torch takes a second or two to import, which the rules need not pay.
         from meem_nav.policy.eem import EemPolicy
-        from meem_nav.policy.weights import load_eem
+        from meem_nav.policy.paper import PaperPolicy
+        from meem_nav.policy.weights import load_weights
 
-        return EemPolicy(load_eem(search.weights))
+        network = load_weights(search.weights, search.policy)
+        return EemPolicy(network) if search.policy == "eem" else PaperPolicy(network)
     if search.policy == "random":
         return RandomViews()
     return frontier if search.policy == "frontier" else nearest_frontier

@@ -10,6 +10,7 @@ import numpy as np
 from meem_nav.mapping.replica import PLAN_CELL_M, MapReplica
 from meem_nav.mapping.tiles import Box, TiledGrid
 from meem_nav.messages import MapObject, Purpose, Recollection, Task
+from meem_nav.planning.fast_marching import march
 from meem_nav.planning.travel import TravelCosts
 from meem_nav.policy.approach import Stand
 from meem_nav.policy.pursuit import Pursuit
@@ -138,8 +139,9 @@ class Search:
 
     def _survey(self, box: Box, pose: Pose, through: bool) -> Survey:
         box = box.coarser(SPACING_CELLS).finer(SPACING_CELLS)
-        terrain = self._costs.terrain(box, pose, through=through)
-        return Survey(terrain, pose, self._misses, self._robot, self._costs.turning_cm)
+        terrain = self._costs.terrain(box, pose, through=through, wary=not through)
+        travel_m = march(terrain.cost, np.array(terrain.robot)) * np.float32(PLAN_CELL_M)
+        return Survey(terrain, travel_m, pose, self._misses, self._robot, self._costs.turning_cm)
 
     def _sight(self, pose: Pose) -> Sight:
         box = Box.around(pose.x, pose.y, _SIGHT_RADIUS_M, PLAN_CELL_M).coarser(2).finer(2)

@@ -9,7 +9,6 @@ import numpy as np
 from meem_nav.mapping.cells import FLOOR, OBSTACLE, SEARCHED
 from meem_nav.mapping.replica import PLAN_CELL_M, pool_flags
 from meem_nav.mapping.tiles import Box, TiledGrid
-from meem_nav.planning.fast_marching import march
 from meem_nav.planning.travel import Terrain
 from meem_nav.policy.views import RAY_YAWS, VIEW_CELL_M, first_cells_in_view, view_gains
 from meem_nav.sensing.geometry import Array, Pose
@@ -36,6 +35,8 @@ class Viewpoints:
     """N x RAYS; 0 for a view that is not worth taking."""
     seconds: Array
     """N x RAYS, driving and turning."""
+    widest_m2: Array
+    """The most that one view from each place might reveal."""
 
 
 class Sight:
@@ -66,19 +67,30 @@ class Sight:
 class Survey:
     """Travel from the robot over a terrain whose sides are multiples of SPACING_CELLS."""
 
+    GAIN_POWER, OVERHEAD_S = 1.0, 6.0
+    """The overhead keeps a glimpse close by from outbidding a room a little farther off."""
+
     def __init__(
-        self, terrain: Terrain, pose: Pose, misses: TiledGrid, robot: RobotSettings, turning_cm: int
+        self,
+        terrain: Terrain,
+        travel_m: Array,
+        pose: Pose,
+        misses: TiledGrid,
+        robot: RobotSettings,
+        turning_cm: int,
     ) -> None:
         self.terrain = terrain
         self.pose = pose
         self.sight = Sight(terrain.box, terrain.flags, misses)
-        self.travel_m = march(terrain.cost, np.array(terrain.robot)) * np.float32(PLAN_CELL_M)
+        self.travel_m = travel_m
         self.turning_cm = turning_cm
         self._robot = robot
 
-    @cached_property
-    def viewpoints(self) -> Viewpoints:
-        """The robot's own place, and the roomiest reachable cell of each square of seen ground."""
+    def places(self) -> tuple[Array, Array, Array]:
+        """Return planning cells, their points, and each direction's gain from there.
+
+        They are the robot's own, and the roomiest reachable cell of each square of seen ground.
+        """
         terrain, n = self.terrain, SPACING_CELLS
         seen = (terrain.flags & (FLOOR | SEARCHED)) != 0
         room = (terrain.clearance_cm + 1) * (seen & np.isfinite(self.travel_m))
@@ -92,8 +104,12 @@ class Survey:
         gains_m2 = self.sight.gains_m2(points)
         useful = gains_m2.max(axis=1) >= MIN_GAIN_M2
         useful[0] = True
-        cells, points, gains_m2 = cells[useful], points[useful], gains_m2[useful]
+        return cells[useful], points[useful], gains_m2[useful]
 
+    @cached_property
+    def viewpoints(self) -> Viewpoints:
+        """The places, with the time to drive there and to turn to each direction."""
+        terrain, (cells, points, gains_m2) = self.terrain, self.places()
         index = tuple(cells.T)
         bearing = np.arctan2(points[:, 1] - self.pose.y, points[:, 0] - self.pose.x)
         arrival = self.arrival_yaws(cells)
@@ -104,7 +120,7 @@ class Survey:
         driving_s = self.travel_m[index][:, None] / self._robot.max_speed_mps
         seconds = driving_s + turns / self._robot.max_turn_radps + narrow * _NARROW_COST_S
         gains_m2[(gains_m2 < MIN_GAIN_M2) | (narrow & (last_turn > _NARROW_TURN_RAD))] = 0
-        return Viewpoints(points, cells // 2, gains_m2, seconds)
+        return Viewpoints(points, cells // 2, gains_m2, seconds, gains_m2.max(axis=1))
 
     def arrival_yaws(self, cells: Array) -> Array:
         """Return the direction in which the robot would come into each planning cell."""

@@ -8,7 +8,10 @@ from pydantic import Field, field_validator
 
 from meem_nav.settings.group import Group
 
-PolicyName = Literal["eem", "frontier", "nearest-frontier", "random"]
+PolicyName = Literal["eem", "meem-paper", "frontier", "nearest-frontier", "random"]
+LEARNED = ("eem", "meem-paper")
+Domain = Literal["buildings", "grid", "tile"]
+"""The kinds of world that a network is trained for."""
 GOAL_CLASSES = ("chair", "couch", "potted plant", "bed", "toilet", "tv")
 CONTROL_PERIOD_S = 0.1
 
@@ -73,7 +76,7 @@ class SearchSettings(Group):
     """How sub-goals are chosen, and when a goal is reached."""
 
     policy: PolicyName = "eem"
-    """What orders the search: the learned model or a baseline."""
+    """What orders the search: our model, the paper's, or a rule."""
     weights: Path | None = None
     """A safetensors file from `meem-nav train`. By default, the shipped one."""
     belief: Literal["evidence", "first-detection"] = "evidence"

@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -10,9 +11,9 @@ import numpy as np
 
 from meem_nav.sensing.frames import Detection, Detections
 from meem_nav.sensing.geometry import Array
-from meem_nav.settings import Settings
 from meem_nav.settings.core import GOAL_CLASSES
 from meem_nav.sim.simulator import Simulator
+from meem_nav.sim.stepper import Stepper
 from meem_nav.sim.world import Thing
 
 FITTED = Path(__file__).parents[1] / "models" / "detector_errors.json"
@@ -44,19 +45,26 @@ class ErringDetector:
     A thing of no goal class is called what one of the house's other things is, chosen by seed.
     """
 
-    def __init__(self, simulator: Simulator, settings: Settings, seed: int) -> None:
-        self._simulator, self._classes, self._seed = simulator, settings.mapping.classes, seed
+    def __init__(
+        self,
+        simulator: Simulator | Stepper,
+        classes: Sequence[str],
+        seed: int,
+        cropped: bool = True,
+    ) -> None:
+        """If `cropped`, it looks through a D435's narrower colour lens."""
+        self._simulator, self._classes, self._seed = simulator, classes, seed
         self._things = [thing for thing in simulator.scenario.world.things if thing.label]
         lens = simulator.camera.model
         fx, fy, cx, cy = lens.intrinsics
-        colour = lens.colour_lens
+        colour = lens.colour_lens if cropped else lens
         top = round(cy + 0.5 - fy * math.tan(math.radians(colour.down_deg / 2)))
         left = round(cx + 0.5 - fx * math.tan(math.radians(colour.across_deg / 2)))
         self._crop = np.s_[top : lens.height - top, left : lens.width - left]
         self._intrinsics = lens.intrinsics._replace(cx=cx - left, cy=cy - top)
 
     def __call__(self) -> Detections:
-        """Return boxes for the present view, through the colour camera's narrower lens."""
+        """Return boxes for the present view."""
         depth, labels = self._simulator.observe()
         kinds, (fx, _, cx, _) = labels.image[self._crop], self._intrinsics
         ahead_m = depth.image[self._crop]

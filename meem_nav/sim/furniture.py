@@ -39,6 +39,11 @@ class Room(NamedTuple):
         """Its middle."""
         return Pose((self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2)
 
+    def shared(self, other: "Room") -> "Room | None":
+        """Return the rectangle that both cover, if there is one."""
+        both = Room(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return both if both.x0 < both.x1 and both.y0 < both.y1 else None
+
     def grown(self, by_m: float) -> "Room":
         """Return the room with each wall moved outwards."""
         return Room(self.x0 - by_m, self.y0 - by_m, self.x1 + by_m, self.y1 + by_m)

@@ -7,13 +7,13 @@ from meem_nav.mapping.cells import FLOOR, NEAR, OBSTACLE, SEARCHED
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.messages import MapObject, MapPatch, Purpose, Recollection, Task, View
 from meem_nav.policy.eem import EemPolicy
-from meem_nav.policy.eem_network import CHANNELS
-from meem_nav.policy.rules import frontier
+from meem_nav.policy.layers import CHANNELS, layers_of
+from meem_nav.policy.rules import frontier, make_policy
 from meem_nav.policy.search import Search
 from meem_nav.policy.views import RAYS, view_gains
-from meem_nav.policy.weights import load_eem
+from meem_nav.policy.weights import load_weights
 from meem_nav.sensing.geometry import Pose
-from meem_nav.settings import Settings
+from meem_nav.settings import Settings, load_settings
 
 ROBOT = Pose(2.0, 3.0)
 NOTHING = Recollection("t", 0, (), ())
@@ -76,10 +76,10 @@ def test_a_search_ends_even_if_no_view_ever_reveals_anything(arrived):
 
 
 def test_the_network_is_given_the_goal_the_others_and_the_fading_history():
-    policy, states = EemPolicy(load_eem()), []
+    policy, states = EemPolicy(network := load_weights(None)), []
 
     def spy(situation):
-        states.append((policy.encode(situation), situation.survey.sight.box))
+        states.append((layers_of(situation, network.index_of), situation.survey.sight.box))
         return policy(situation)
 
     objects = MapObject(1, "table", ((1.1, 5.1),)), MapObject(2, "chair", ((3.1, 1.1),))
@@ -93,3 +93,15 @@ def test_the_network_is_given_the_goal_the_others_and_the_fading_history():
     assert [value("semantic", 1.1, 5.1), value("semantic", 3.1, 1.1)] == [-1, 1]
     assert [value("history", 4.1, 4.1), value("history", 4.1, 2.1)] == pytest.approx([-0.9, -0.81])
     assert [value("observed", 3.1, 3.1), value("observed", 7.1, 3.1)] == [1, 0]
+
+
+def test_with_no_object_to_go_by_the_shipped_model_searches_as_frontier_does():
+    policies = frontier, EemPolicy(load_weights(None))
+    choices = [search_in_room(it, door_cells=24).choose(ROBOT, (), NOTHING) for it in policies]
+    assert choices[0] == choices[1]
+
+
+def test_the_papers_policy_takes_a_view_on_offer():
+    policy = make_policy(load_settings(None, {"search.policy": "meem-paper"}).search)
+    choice = search_in_room(policy, door_cells=24).choose(ROBOT, (), NOTHING)
+    assert choice.purpose is Purpose.SEARCH and choice.gain_m2 > 0

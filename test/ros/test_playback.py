@@ -29,7 +29,7 @@ from visualization_msgs.msg import MarkerArray
 
 from meem_nav import Agent
 from meem_nav.policy.eem_network import EemNetwork
-from meem_nav.policy.weights import save_eem
+from meem_nav.policy.weights import save_weights
 from meem_nav.ros import topics
 from meem_nav.ros.channels import Inbox, latched
 from meem_nav.ros.conversions import from_pose
@@ -169,7 +169,7 @@ def weights(tmp_path_factory):
     """Any network will do, as both sides load the same one."""
     path = tmp_path_factory.mktemp("weights") / "eem.safetensors"
     torch.manual_seed(0)
-    save_eem(EemNetwork(Settings().mapping.classes), path, {})
+    save_weights(EemNetwork(Settings().mapping.classes), path, {})
     return path
 
 

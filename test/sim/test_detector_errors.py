@@ -25,12 +25,12 @@ def before(floor_plan):
 
 
 def said(simulator, seed):
-    return ErringDetector(simulator, SETTINGS, seed)().boxes
+    return ErringDetector(simulator, SETTINGS.mapping.classes, seed)().boxes
 
 
 def test_boxes_come_once_a_second_and_a_second_late(before):
     simulator, arrivals = before(), []
-    observe = SlowEyes(simulator, ErringDetector(simulator, SETTINGS, 0))
+    observe = SlowEyes(simulator, ErringDetector(simulator, SETTINGS.mapping.classes, 0))
     for _ in range(35):
         depth, found = observe()
         arrivals += [(depth.stamp_s, found.stamp_s)] if found else []

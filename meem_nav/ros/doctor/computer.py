@@ -8,7 +8,7 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from meem_nav.errors import InputError
 from meem_nav.ros.doctor.finding import Finding
 from meem_nav.settings.clearpath import Robot
-from meem_nav.settings.core import SearchSettings
+from meem_nav.settings.core import LEARNED, SearchSettings
 
 _SOURCE = "source /etc/clearpath/setup.bash"
 
@@ -40,14 +40,13 @@ def check_environment(robot: Robot) -> Iterator[Finding]:
 
 def check_weights(search: SearchSettings) -> Finding:
     """Load the model as the stack would."""
-    if search.policy != "eem":
+    if search.policy not in LEARNED:
         return Finding("weights", f"the {search.policy} policy needs none")
-    from meem_nav.policy.weights import load_eem
+    from meem_nav.policy.weights import load_weights
 
     try:
-        return Finding(
-            "weights", f"they load, with {len(load_eem(search.weights).classes)} classes"
-        )
+        load_weights(search.weights, search.policy)
+        return Finding("weights", f"those of {search.policy} load")
     except InputError as error:
         fix = "give a file from `meem-nav train`, or unset search.weights for the shipped one"
         return Finding("weights", str(error), fix)
