@@ -14,6 +14,7 @@ from meem_nav.cli.replay import replay
 from meem_nav.cli.save import save
 from meem_nav.cli.train import train
 from meem_nav.cli.up import up
+from meem_nav.cli.weights import weights
 from meem_nav.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -27,6 +28,7 @@ app.command()(replay)
 app.command()(train)
 app.command("eval")(evaluate)
 app.command()(bench)
+app.add_typer(weights, name="weights")
 
 
 @app.callback()

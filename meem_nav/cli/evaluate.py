@@ -1,36 +1,35 @@
 """`meem-nav eval`: score policies on a benchmark."""
 
 import json
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from meem_nav.cli.options import AsJson, Config, RayAddress, Weights, WorkerCount, needs
 from meem_nav.cli.progress import tracked
 from meem_nav.errors import InputError
+from meem_nav.evaluation.suites import FIRST_DETECTION, LEARNERS, SUITES, Suite
 
 if TYPE_CHECKING:
-    from meem_nav.settings import Settings
-
-_EPISODES = {"maps": 220, "doors": 200, "house": 120, "detector": 600}
-_FIRST_DETECTION = "first-detection"
+    from meem_nav.evaluation.trials import Contender
 
 
 def evaluate(
-    suite: Annotated[str, typer.Argument(help="maps, doors, house or detector.", metavar="SUITE")],
+    suite: Annotated[str, typer.Argument(help=", ".join(SUITES) + ".", metavar="SUITE")],
     data: Annotated[
         Path | None,
-        typer.Option(help="For maps, a folder of them; for house and detector, the scene."),
+        typer.Option(help="The suite's maps, scene or data set: see docs/benchmarks.md."),
     ] = None,
     policy: Annotated[
         list[str] | None,
         typer.Option(
-            help="eem, frontier, nearest-frontier, random or first-detection. Repeatable."
+            help="eem, meem-paper, frontier, nearest-frontier, random, or a variant. Repeatable."
         ),
     ] = None,
-    weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
+    weights: Weights = None,
+    config: Config = None,
     realistic: Annotated[
         bool, typer.Option("--realistic", help="Add a real base's flaws, hazards and people.")
     ] = False,
@@ -43,7 +42,10 @@ def evaluate(
         typer.Option(help="Another mount: metres, metres, degrees.", metavar="AHEAD HEIGHT TILT"),
     ] = None,
     detector_errors: Annotated[
-        bool, typer.Option("--detector-errors", help="In maps, label as the real detector errs.")
+        bool,
+        typer.Option(
+            "--detector-errors", help="In maps and gibson, label as the real detector errs."
+        ),
     ] = False,
     absent: Annotated[
         bool, typer.Option("--absent", help="In house, take the goal class out.")
@@ -51,80 +53,120 @@ def evaluate(
     rearranged: Annotated[
         bool, typer.Option("--rearranged", help="In house, move the furniture.")
     ] = False,
+    training_scenes: Annotated[
+        bool, typer.Option("--training-scenes", help="In gibson, draw episodes there, for tuning.")
+    ] = False,
     episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="Over all splits.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to run.")] = 1,
+    workers: WorkerCount = 1,
+    ray_address: RayAddress = None,
     out: Annotated[
-        Path | None, typer.Option(help="Keeps each result, to resume, and pictures of failures.")
+        Path | None,
+        typer.Option(help="Keeps each result, to resume, a chart, and pictures of failures."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run the same simulated episodes for each policy, and print their scores."""
-    if suite not in _EPISODES:
-        raise InputError(f"there is no suite {suite!r:.60}; the suites are {', '.join(_EPISODES)}")
-    for option, given, suites in (
-        ("--data", data, ("maps", "house", "detector")),
-        ("--realistic", realistic, ("maps", "doors")),
-        ("--detector-errors", detector_errors, ("maps",)),
-        ("--absent", absent, ("house",)),
-        ("--rearranged", rearranged, ("house",)),
-        (
-            "--policy, --weights, --camera and --out",
-            policy or weights or camera or out,
-            ("maps", "doors", "house"),
-        ),
-    ):
-        if given and suite not in suites:
-            raise InputError(f"{suite} takes no {option}")
-    if not find_spec("skfmm"):
-        raise InputError('scoring needs scikit-fmm: run `pip install ".[eval]"` in the checkout')
-    from meem_nav.evaluation import doors, maps
+    given = {f"--{name.replace('_', '-')}" for name, value in locals().items() if value}
+    if suite not in SUITES:
+        raise InputError(f"there is no suite {suite!r:.60}; the suites are {', '.join(SUITES)}")
+    particular = {option for other in SUITES.values() for option in other.options}
+    if stray := sorted((given & particular) - set(SUITES[suite].options)):
+        raise InputError(f"{suite} takes no {stray[0]}")
+    needs("skfmm", "eval", "scoring")
+    if out:
+        needs("matplotlib", "eval", "the chart")
+    from meem_nav.evaluation import doors, gibson, maps, summary
     from meem_nav.evaluation.runner import run_trials
-    from meem_nav.evaluation.summary import summarise
-    from meem_nav.evaluation.trials import Contender
+    from meem_nav.parallel import Workers
     from meem_nav.settings import load_settings
     from meem_nav.sim.camera import CameraModel
     from meem_nav.sim.flaws import choose_flaws
 
-    episodes = episodes or _EPISODES[suite]
+    episodes = episodes or SUITES[suite].episodes
     if suite == "detector":
         return _survey_detector(data, config, episodes, seed, as_json)
     names = list(dict.fromkeys(policy or [load_settings(config).search.policy]))
-    chosen = {name: _settings_of(name, config, weights, suite == "house") for name in names}
-    if weights and all(settings.search.policy != "eem" for settings in chosen.values()):
-        raise InputError("--weights is for the policy eem, which is not among those to run")
     mount = CameraModel.mounted(*camera) if camera else CameraModel()
     contenders = [
-        Contender(name + suffix, settings, flaws, mount, detector_errors)
-        for name, settings in chosen.items()
+        replace(
+            it, name=it.name + suffix, flaws=flaws, camera=mount, detector_errors=detector_errors
+        )
+        for it in _contenders(suite, names, config, weights)
         for suffix, flaws in choose_flaws(realistic, odometry or ()).items()
     ]
+    measures: list[summary.Measure] = [summary.driving]
     if suite == "maps":
         run_trial, trials = maps.run_trial, maps.plan_trials(maps.find_worlds(data), episodes, seed)
     elif suite == "doors":
         run_trial, trials = doors.run_trial, doors.plan_trials(episodes, seed)
-    else:
+    elif suite == "house":
         from meem_nav.evaluation import house
 
         run_trial = house.run_trial
         trials = house.plan_trials(house.find_scene(data), episodes, seed, absent, rearranged)
-    results = run_trials(run_trial, trials, contenders, workers, out)
+    elif suite == "gibson":
+        run_trial, measures = gibson.run_trial, [summary.stepping, gibson.outcomes]
+        trials = gibson.plan_trials(data, episodes, seed, training_scenes)
+    else:
+        from meem_nav.evaluation import boards
+
+        run_trial, grid = boards.run_trial, suite == "grid"
+        measures = [summary.stepping, boards.mean_steps] if grid else [summary.stepping]
+        trials = (
+            boards.plan_grid(data, episodes, seed) if grid else boards.plan_tile(episodes, seed)
+        )
+    results = run_trials(run_trial, trials, contenders, Workers(workers, ray_address), out)
     results = tracked(results, len(trials) * len(contenders), "episodes")
-    rows = summarise(results, [contender.name for contender in contenders])
+    rows = summary.summarise(results, [contender.name for contender in contenders], measures)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:
-        _print_table(rows)
+        _print_table(rows, SUITES[suite])
+    if out:
+        from meem_nav.drawing.scores import draw_scores
+
+        draw_scores(suite, rows, out / "scores.png")
 
 
-def _settings_of(name: str, config: Path | None, weights: Path | None, detects: bool) -> "Settings":
+def _contenders(
+    suite: str, names: list[str], config: Path | None, weights: Path | None
+) -> "list[Contender]":
+    """Return the policies on the usual robot. `weights` go to those that they are weights of."""
+    from meem_nav.evaluation.trials import Contender
     from meem_nav.perception.models import with_detector_classes
     from meem_nav.settings import load_settings
 
-    given: dict[str, object] = {"search.weights": weights} if weights else {}
-    given["search.belief" if name == _FIRST_DETECTION else "search.policy"] = name
-    settings = load_settings(config, given)
-    return with_detector_classes(settings) if detects else settings
+    contenders, own_policies = [], SUITES[suite].policies
+    for name in names:
+        if own_policies and name not in own_policies:
+            raise InputError(f"{suite} has no policy {name!r:.60}, but {', '.join(own_policies)}")
+        key = "search.belief" if name == FIRST_DETECTION else "search.policy"
+        settings = load_settings(config, {} if own_policies else {key: name})
+        settings = with_detector_classes(settings) if suite == "house" else settings
+        learner = LEARNERS.get(name if own_policies else settings.search.policy)
+        contenders.append(Contender(name, settings, learner=learner))
+    if not any(contender.learner for contender in contenders):
+        if weights:
+            raise InputError("--weights is for a learned policy, and none is among those to run")
+        return contenders
+    return _with_weights(contenders, weights, suite if own_policies else "buildings")
+
+
+def _with_weights(
+    contenders: "list[Contender]", weights: Path | None, domain: str
+) -> "list[Contender]":
+    from meem_nav.policy.weights import Design, load_weights, read_weights, shipped
+
+    weights = weights or contenders[0].settings.search.weights
+    learners = [it.learner for it in contenders if it.learner]
+    owner = Design.of(read_weights(weights)[0]).policy if weights else None
+    files = {learner: shipped(learner, domain) for learner in learners}
+    if weights:
+        files[owner if owner and owner in learners else learners[0]] = weights.resolve()
+    for learner, path in files.items():
+        load_weights(path, learner, domain)
+    return [it.with_weights(files[it.learner]) if it.learner else it for it in contenders]
 
 
 def _survey_detector(
@@ -143,22 +185,12 @@ def _survey_detector(
         print(f"{row['class']}, {row['views']} views: {called or 'never a goal class'}")
 
 
-def _print_table(rows: list[dict[str, Any]]) -> None:
+def _print_table(rows: list[dict[str, Any]], suite: Suite) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    columns = (
-        "policy",
-        "split",
-        "episodes",
-        "sr",
-        "spl",
-        "dts",
-        "false_stops",
-        "collisions",
-        "time_s",
-    )
+    columns = ("policy", "split", "episodes", "sr", "spl", "dts", *suite.columns)
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     for row in rows:
         table.add_row(*(str(row[column]) for column in columns))
@@ -171,3 +203,5 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
             interval = "{mean:+.3f} (95 %: {low:+.3f} to {high:+.3f})"
             difference = interval.format(**row[f"{score}_difference"])
             print(f"{name}: {score} against {row['against']} {difference}")
+    for line in suite.published:
+        print(line)

@@ -1,9 +1,12 @@
 """The options that the commands for a robot share."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from meem_nav.errors import InputError
 
 Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
 Detector = Annotated[
@@ -15,6 +18,11 @@ RobotYaml = Annotated[
     typer.Option(
         help="Clearpath's description of the robot; by default the one in /etc/clearpath."
     ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+WorkerCount = Annotated[int, typer.Option(min=1, max=256, help="Processes that run episodes.")]
+RayAddress = Annotated[
+    str | None, typer.Option(help="Run the episodes on this Ray cluster: HOST:PORT, or auto.")
 ]
 Weights = Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")]
 
@@ -32,3 +40,9 @@ def detecting(model: str | None) -> dict[str, object]:
     if model is None:
         return {}
     return {"detector.model": model and anchored(model, Path.cwd()), "ros.labels_topic": None}
+
+
+def needs(module: str, extra: str, what: str) -> None:
+    """Say which extra to install, if a module of it is missing."""
+    if not find_spec(module):
+        raise InputError(f'{what} needs {module}: run `pip install ".[{extra}]"` in the checkout')

@@ -1,34 +1,92 @@
-"""`meem-nav train`: learn exploration values in generated buildings."""
+"""`meem-nav train`: learn exploration values."""
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from meem_nav.cli.options import AsJson, RayAddress, WorkerCount, needs
 from meem_nav.cli.progress import tracked
 from meem_nav.errors import InputError
 
+_SIZES: dict[tuple[str, str], dict[str, Any]] = {
+    ("eem", "buildings"): {"rounds": 2, "episodes": 900, "steps": 2500},
+    ("eem", "grid"): {"rounds": 1, "episodes": 2500, "steps": 2500},
+    ("eem", "tile"): {"rounds": 1, "episodes": 200, "steps": 400},
+    ("meem-paper", "buildings"): {"rounds": 1, "episodes": 40, "steps": 1},
+    ("meem-paper", "grid"): {"rounds": 1, "episodes": 10_000, "steps": 1500},
+    ("meem-paper", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
+    ("meem-no-memory", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
+}
+"""What the shipped weights were trained with."""
+
 
 def train(
+    domain: Annotated[str, typer.Argument(help="buildings, grid or tile.")] = "buildings",
     out: Annotated[Path, typer.Option(help="The new weights file.")] = Path("out/eem.safetensors"),
-    rounds: Annotated[int, typer.Option(min=1, help="Times to search and then fit.")] = 2,
-    episodes: Annotated[int, typer.Option(min=1, help="Searches in each round.")] = 300,
-    steps: Annotated[int, typer.Option(min=1, help="Batches in each round.")] = 2000,
+    policy: Annotated[str, typer.Option(help="eem, meem-paper or meem-no-memory.")] = "eem",
+    world: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A map, a folder of maps, the ObjectNav data set, or dwelling, home, office or"
+            " hall; for the grid, HRL-GRG's checkout. Repeatable."
+        ),
+    ] = None,
+    start_from: Annotated[
+        str | None, typer.Option(help="Weights to fine-tune: a file, or `shipped`.")
+    ] = None,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, max=100, help="Times to search, then fit.")
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, max=10**6, help="Searches a round.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, max=10**7, help="Batches a round.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Decides the weights.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that search.")] = 1,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    workers: WorkerCount = 1,
+    ray_address: RayAddress = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Train the exploration model in generated buildings. Use it with --weights."""
+    """Train an exploration model, for use with --weights. The same command resumes a run."""
+    if (policy, domain) not in _SIZES:
+        pairs = ", ".join(f"{a} for {b}" for a, b in _SIZES)
+        raise InputError(f"there is no {policy:.40} for {domain:.40} to train; there are {pairs}")
+    if policy != "eem" and (workers > 1 or ray_address or rounds):
+        raise InputError("Q-learning runs in one process, and has no rounds")
     if out.exists():
         raise InputError(f"{out} exists already; give --out the name of a new file")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    needs("tensorboard", "train", "training")
+    from meem_nav.parallel import Workers
+    from meem_nav.policy.weights import shipped
     from meem_nav.training import train as training
+    from meem_nav.training.run import Recipe
 
-    record = training.train(training.Recipe(rounds, episodes, steps, seed), out, workers, tracked)
+    first = shipped(policy, domain) if start_from == "shipped" else start_from and Path(start_from)
+    given = {"rounds": rounds, "episodes": episodes, "steps": steps}
+    recipe = Recipe.model_validate(
+        {"policy": policy, "domain": domain, "worlds": _worlds(domain, policy, world), "seed": seed}
+        | {"start_from": first.expanduser().resolve() if first else None}
+        | {name: given[name] or size for name, size in _SIZES[policy, domain].items()}
+    )
+    record = training.train(recipe, out, Workers(workers, ray_address), tracked)
     if as_json:
         print(json.dumps({**record, "weights": str(out)}, indent=2))
         return
-    print(f"wrote {out}, fitted to {record['samples']} choices in {record['minutes']} minutes")
-    if record["explained"] is not None:
-        print(f"on held-out searches it removes {record['explained']:.0%} of the frontier's error")
+    print(f"wrote {out} in {record['minutes']} minutes")
+    if record.get("explained") is not None:
+        print(f"on held-out searches it removes {record['explained']:.0%} of geometry's error")
+    print(f"for the curves: tensorboard --logdir {training.run_folder(out)}")
+
+
+def _worlds(domain: str, policy: str, given: list[str] | None) -> tuple[str, ...]:
+    from meem_nav.boards.grids import find_grids
+    from meem_nav.training.worlds import DEFAULT_WORLDS, DWELLING, check_worlds
+
+    if domain == "buildings":
+        return check_worlds(given or (DEFAULT_WORLDS if policy == "eem" else [DWELLING]))
+    if domain == "tile" and not given:
+        return ("generated",)
+    if domain == "tile" or not given or len(given) > 1:
+        raise InputError("grid takes one --world, HRL-GRG's checkout, and tile takes none")
+    return (str(find_grids(Path(given[0]).expanduser())),)

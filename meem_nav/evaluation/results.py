@@ -1,12 +1,23 @@
 """Episode results, and the file that lets a run resume."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from meem_nav.evaluation.episode import Episode
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One episode, which every policy gets alike."""
+
+    index: int
+    split: str
+    world: str
+    seed: int
+    goal: str | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,29 @@ class Result(Episode):
     dts: float
     run: str = ""
     """A digest of everything that decides the episode, other than the code."""
+    steps: int = 0
+
+    @classmethod
+    def of_steps(
+        cls,
+        trial: Trial,
+        policy: str,
+        reason: str,
+        steps: int,
+        path: float,
+        shortest: float,
+        left: float,
+    ) -> "Result":
+        """Score an episode of discrete actions. It succeeds if no way is `left` to go."""
+        return cls(
+            **asdict(Episode(left == 0, reason, "", 0, 0.0, round(path, 2))),
+            **asdict(trial),
+            policy=policy,
+            shortest_m=round(shortest, 2),
+            spl=0.0 if left else round(shortest / max(shortest, path), 4),
+            dts=round(left, 2),
+            steps=steps,
+        )
 
 
 _JSON = TypeAdapter(Result)

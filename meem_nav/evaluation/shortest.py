@@ -3,9 +3,14 @@
 import numpy as np
 import skfmm
 
-from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sim.scenario import goal_cells
 from meem_nav.sim.world import World
+
+
+def distances_from(zone: Array, blocked: Array) -> Array:
+    """Return the travel from a zone to each cell, in cells; infinite if there is no way."""
+    return np.asarray(np.ma.filled(skfmm.distance(np.ma.MaskedArray(1.0 - zone, blocked)), np.inf))
 
 
 class DistanceToGoal:
@@ -13,11 +18,10 @@ class DistanceToGoal:
 
     def __init__(self, world: World, goal: str | Pose, width_m: float) -> None:
         self._world = world
-        level = np.ones(world.grid.shape[:2])
-        level[tuple(goal_cells(world, goal).T)] = 0
+        zone = np.zeros(world.grid.shape[:2], bool)
+        zone[tuple(goal_cells(world, goal).T)] = True
         blocked = world.clearance_m() < width_m / 2 - world.cell_m / 2
-        field = skfmm.distance(np.ma.MaskedArray(level, blocked), dx=world.cell_m)
-        self._field_m = np.ma.filled(field, np.inf)
+        self._field_m = distances_from(zone, blocked) * world.cell_m
 
     def from_pose(self, pose: Pose) -> float:
         """Return the metres left; infinite if no way leads there."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -10,8 +10,26 @@ from scipy import stats
 
 from meem_nav.evaluation.results import Result
 
+Measure = Callable[[Sequence[Result]], Mapping[str, float | None]]
 
-def summarise(results: Iterable[Result], policies: Sequence[str]) -> list[dict[str, Any]]:
+
+def driving(group: Sequence[Result]) -> dict[str, float]:
+    """Return what is reported of a robot with a body."""
+    return {
+        "false_stops": round(fmean(result.reason == "false_stop" for result in group), 4),
+        "collisions": sum(result.collisions for result in group),
+        "time_s": round(fmean(result.time_s for result in group), 1),
+    }
+
+
+def stepping(group: Sequence[Result]) -> dict[str, float]:
+    """Return what is reported of an agent with discrete actions."""
+    return {"steps": round(fmean(result.steps for result in group), 1)}
+
+
+def summarise(
+    results: Iterable[Result], policies: Sequence[str], measures: Sequence[Measure] = (driving,)
+) -> list[dict[str, Any]]:
     """Return a row for each policy and split. Later policies are compared with the first."""
     groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in sorted(results, key=lambda result: (policies.index(result.policy), result.index)):
@@ -25,9 +43,7 @@ def summarise(results: Iterable[Result], policies: Sequence[str]) -> list[dict[s
             "sr": round(fmean(result.success for result in group), 4),
             "spl": round(fmean(result.spl for result in group), 4),
             "dts": round(fmean(result.dts for result in group), 3),
-            "false_stops": round(fmean(result.reason == "false_stop" for result in group), 4),
-            "collisions": sum(result.collisions for result in group),
-            "time_s": round(fmean(result.time_s for result in group), 1),
+            **{name: value for measure in measures for name, value in measure(group).items()},
             "failures": dict(Counter(result.reason for result in group if not result.success)),
         }
         if policy != policies[0]:

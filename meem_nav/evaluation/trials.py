@@ -1,13 +1,13 @@
 """What the suites share: a trial, who runs it, and how it is scored."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.evaluation.episode import Episode, run_episode
-from meem_nav.evaluation.results import Result
+from meem_nav.evaluation.results import Result, Trial
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
@@ -20,26 +20,31 @@ from meem_nav.sim.simulator import Simulator, make_simulator
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One episode, which every policy gets alike."""
-
-    index: int
-    split: str
-    world: str
-    seed: int
-    goal: str | None
-
-
-@dataclass(frozen=True)
 class Contender:
     """A policy on a robot: what one row of each split measures."""
 
     name: str
     settings: Settings
-    flaws: Flaws
-    camera: CameraModel
+    flaws: Flaws = field(default_factory=Flaws)
+    camera: CameraModel = field(default_factory=CameraModel)
     detector_errors: bool = False
     """Whether a world without pictures gives an erring detector's boxes, not true labels."""
+    learner: str | None = None
+    """The kind of network that the policy uses, if any."""
+
+    @property
+    def weights(self) -> Path | None:
+        """The file of that network."""
+        return self.settings.search.weights if self.learner else None
+
+    def with_weights(self, path: Path) -> "Contender":
+        """Return the same with its network from this file."""
+        search = self.settings.search.model_copy(update={"weights": path})
+        return replace(self, settings=self.settings.model_copy(update={"search": search}))
+
+    def picture(self, folder: Path, trial: Trial, reason: str) -> Path:
+        """Return where to draw a failure."""
+        return folder / f"{self.name}-{trial.index:04}-{reason}.png"
 
 
 RunTrial = Callable[[Trial, Contender, Path | None], Result]
@@ -74,7 +79,7 @@ def score(
     episode = judge(episode, track) if judge else episode
     if pictures and not episode.success:
         picture = PlanView(scenario, track, side_px=1100).draw(Snapshot.of(agent, simulator), track)
-        picture.save(pictures / f"{contender.name}-{trial.index:04}-{episode.reason}.png")
+        picture.save(contender.picture(pictures, trial, episode.reason))
     return Result(
         policy=contender.name,
         **asdict(trial),
@@ -91,5 +96,7 @@ def _eyes(simulator: Simulator, contender: Contender, seed: int) -> Observe:
 
         return SlowEyes(simulator, DetectorCamera(simulator, contender.settings.detector))
     if contender.detector_errors:
-        return SlowEyes(simulator, ErringDetector(simulator, contender.settings, seed))
+        return SlowEyes(
+            simulator, ErringDetector(simulator, contender.settings.mapping.classes, seed)
+        )
     return simulator.observe

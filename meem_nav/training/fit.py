@@ -1,77 +1,87 @@
-"""Fits the EEM to recorded samples, by Poisson regression of true on expected worth."""
+"""Fits the EEM, so that its factor spreads the expected worth over an offer as the truth does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.special import log_softmax, xlogy
 from torch import Tensor
 
+from meem_nav.boards.board import window_at
 from meem_nav.policy.eem_network import EemNetwork
+from meem_nav.policy.layers import OTHER_CLASS, cut
 from meem_nav.sensing.geometry import Array
-from meem_nav.training.collect import Sample
+from meem_nav.training.samples import Sample
 
-_CROP = 64
-_BATCH = 16
-_PEAK_RATE = 3e-3
+_CROPS = {"buildings": 56, "grid": 28, "tile": 72}
+_BATCH, _JITTER = 24, 4
+_PEAK_RATE, _WARM_UP_STEPS = 2e-3, 50
+_NAMELESS_SHARE = 0.1
+"""Of goals, and of scenes' objects: this trains the fallback for a class that it does not know."""
+_MOST_JUDGED = 1500
 
 
-def fit(
-    network: EemNetwork, samples: Sequence[Sample], steps: int, random: np.random.Generator
-) -> Iterator[float]:
-    """Train in place, and yield each step's loss."""
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    network.train()
-    for step in range(steps):
-        optimiser.param_groups[0]["lr"] = _PEAK_RATE * min((step + 1) / 50, 1 - step / steps)
-        crops = [_crop(samples[i], random) for i in random.integers(len(samples), size=_BATCH)]
-        maps, objects, goal, expected, worth = map(torch.as_tensor, map(np.stack, zip(*crops)))  # noqa: B905
-        log_factor = network(maps.float(), objects.long(), goal)
-        loss = _deviance(log_factor, expected, worth).sum() / expected.sum()
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        yield loss.item()
+def make_optimiser(network: EemNetwork) -> torch.optim.Optimizer:
+    """Return the optimiser for `fit_batch`."""
+    return torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+
+
+def learning_rate(step: int, steps: int) -> float:
+    """Up quickly, and then down to nothing."""
+    return _PEAK_RATE * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
+
+
+def fit_batch(
+    network: EemNetwork,
+    optimiser: torch.optim.Optimizer,
+    samples: Sequence[Sample],
+    rate: float,
+    random: np.random.Generator,
+) -> float:
+    """Take one step, and return its loss."""
+    side, device = _CROPS[network.domain], network.goal.device
+    crops = [_crop(samples[i], side, random) for i in random.integers(len(samples), size=_BATCH)]
+    batch = (torch.as_tensor(np.stack(part), device=device) for part in zip(*crops, strict=True))
+    maps, objects, goal, expected, shares = batch
+    log_factor = network(network.features(maps, objects, goal))
+    loss = _cross_entropy(log_factor, expected, shares) - _cross_entropy(
+        0 * expected, expected, shares
+    )
+    optimiser.param_groups[0]["lr"] = rate
+    optimiser.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    optimiser.step()
+    return loss.item()
 
 
 def explained_share(network: EemNetwork, samples: Sequence[Sample]) -> float:
-    """Return how much of the frontier rule's error in ranking views the network removes.
-
-    Only the order within one choice matters, so both are first scaled to its true total.
-    """
+    """Return how much of geometry's error, as a KL divergence, the network removes."""
     ours = plain = 0.0
-    for sample in samples:
-        with torch.inference_mode():
-            maps, objects, goal = (torch.as_tensor(part)[None] for part in sample.state)
-            log_factor = network(maps.float(), objects.long(), goal)[0][tuple(sample.cells.T)]
-        expected, worth = torch.as_tensor(sample.expected_m2), torch.as_tensor(sample.worth_m2)
-        if worth.sum() > 0:
-            ours += _scaled_deviance(log_factor, expected, worth)
-            plain += _scaled_deviance(torch.zeros_like(log_factor), expected, worth)
-    return 1 - ours / plain if plain else 0.0
+    for turn, sample in enumerate(samples[:: len(samples) // _MOST_JUDGED + 1]):
+        goal, shares = (part[turn % len(part)] for part in (sample.goals, sample.shares))
+        prior, best = np.log(sample.expected), xlogy(shares, shares).sum()
+        ours += best - shares @ log_softmax(prior + network.log_factors(sample.layers, goal))
+        plain += best - shares @ log_softmax(prior)
+    return float(1 - ours / plain) if plain else 0.0
 
 
-def _scaled_deviance(log_factor: Tensor, expected: Tensor, worth: Tensor) -> float:
-    shift = torch.log(worth.sum() / (expected * log_factor.exp()).sum())
-    return float(_deviance(log_factor + shift, expected, worth).sum())
+def _cross_entropy(log_factor: Tensor, expected: Tensor, shares: Tensor) -> Tensor:
+    logits = (log_factor + expected.log().clamp(min=-1e4)).flatten(1)
+    return -(shares.flatten(1) * logits.log_softmax(dim=1)).sum(dim=1).mean()
 
 
-def _deviance(log_factor: Tensor, expected: Tensor, worth: Tensor) -> Tensor:
-    best = torch.xlogy(worth, worth) - torch.xlogy(worth, expected) - worth
-    return best + expected * log_factor.exp() - worth * log_factor
-
-
-def _crop(sample: Sample, random: np.random.Generator) -> tuple[Array, ...]:
-    """Return a square around one of the places on offer, turned and mirrored at random."""
-    targets = np.zeros((2, *sample.state.objects.shape), np.float32)
-    targets[:, sample.cells[:, 0], sample.cells[:, 1]] = sample.expected_m2, sample.worth_m2
-    first = random.choice(sample.cells) + _CROP - random.integers(16, _CROP - 16, size=2)
-    turns, way = int(random.integers(4)), random.choice([1, -1])
-
-    def cut(layers: Array) -> Array:
-        padded = np.pad(layers, [(0, 0)] * (layers.ndim - 2) + [(_CROP, _CROP)] * 2)
-        square = padded[..., first[0] : first[0] + _CROP, first[1] : first[1] + _CROP]
-        return np.rot90(square, turns, axes=(-2, -1))[..., ::way]
-
-    state = sample.state
-    return cut(state.maps), cut(state.objects), np.array(state.goal), *cut(targets)
+def _crop(sample: Sample, side: int, random: np.random.Generator) -> tuple[Array, ...]:
+    """Return a square round the agent for one goal, turned and mirrored at random."""
+    which = random.integers(len(sample.goals))
+    targets = np.zeros((2, *sample.objects.shape), np.float32)
+    targets[:, sample.cells[:, 0], sample.cells[:, 1]] = sample.expected, sample.shares[which]
+    box = window_at(sample.layers.agent + random.integers(-_JITTER, _JITTER + 1, 2), side)
+    turns, way = int(random.integers(4)), 1 - 2 * random.integers(2)
+    maps, objects, targets = (
+        np.rot90(cut(layers, box), turns, axes=(-2, -1))[..., ::way]
+        for layers in (sample.maps, sample.objects, targets)
+    )
+    nameless_goal, nameless_objects = random.random(2) < _NAMELESS_SHARE
+    goal = np.array(OTHER_CLASS if nameless_goal else sample.goals[which])
+    return maps, np.minimum(objects, OTHER_CLASS) if nameless_objects else objects, goal, *targets

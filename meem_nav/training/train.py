@@ -1,67 +1,60 @@
-"""Trains the EEM in rounds, each on the states that the last round's network reaches."""
+"""Trains a network by a recipe, and writes its weights."""
 
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+import shutil
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
-from joblib import Parallel, delayed
 
+from meem_nav.boards.grids import CLASSES as GRID_CLASSES
 from meem_nav.errors import InputError
+from meem_nav.habitat.conventions import CATEGORIES
+from meem_nav.parallel import Workers
 from meem_nav.policy.eem_network import EemNetwork
-from meem_nav.policy.weights import save_eem
-from meem_nav.settings import Settings
-from meem_nav.training.collect import Sample, collect_episode
-from meem_nav.training.fit import explained_share, fit
+from meem_nav.policy.weights import Design, Network, load_weights, read_weights, save_weights
+from meem_nav.training.q_learning import q_learn
+from meem_nav.training.rounds import train_in_rounds
+from meem_nav.training.run import Progress, Recipe, Run
 
-_HELD_OUT_EVERY = 10
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that decides the weights."""
-
-    rounds: int
-    episodes: int
-    """In each round."""
-    steps: int
-    """In each round."""
-    seed: int
+_CLASSES = {"buildings": (*CATEGORIES, "shelf"), "grid": GRID_CLASSES, "tile": ()}
 
 
-def train(recipe: Recipe, path: Path, workers: int, progress: Progress) -> dict[str, object]:
-    """Write weights after each round, and return the last round's record."""
+def run_folder(weights: Path) -> Path:
+    """Return where the run that makes a weights file keeps its state."""
+    return weights.with_name(weights.name + ".run")
+
+
+def train(recipe: Recipe, path: Path, workers: Workers, progress: Progress) -> dict[str, object]:
+    """Train, or go on training, and return the record that is stored with the weights."""
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(1)
-    network, started_s = EemNetwork(Settings().mapping.classes), time.monotonic()
-    random = np.random.default_rng(recipe.seed)
-    seen: list[Sample] = []
-    held_out: list[Sample] = []
-    record: dict[str, object] = {}
-    for turn in range(recipe.rounds):
-        name = f"round {turn + 1} of {recipe.rounds}"
-        searches = Parallel(workers, return_as="generator")(
-            delayed(collect_episode)(network, turn > 0, [recipe.seed, turn, index])
-            for index in range(recipe.episodes)
-        )
-        for index, samples in enumerate(progress(searches, recipe.episodes, f"{name}: searching")):
-            (held_out if (index + 1) % _HELD_OUT_EVERY == 0 else seen).extend(samples)
-        if not seen:
-            raise InputError("the goal was in view from every start; train on more episodes")
-        for _ in progress(
-            fit(network, seen, recipe.steps, random), recipe.steps, f"{name}: fitting"
-        ):
-            pass
-        record = {
-            **asdict(recipe),
-            "rounds": turn + 1,
-            "samples": len(seen),
-            "explained": round(explained_share(network, held_out), 3) if held_out else None,
-            "minutes": round((time.monotonic() - started_s) / 60, 1),
-        }
-        save_eem(network, path, record)
+    network = _first_network(recipe)
+    run = Run(run_folder(path), recipe)
+    with run.curves:
+        network.to(run.device)
+        if isinstance(network, EemNetwork):
+            measured = train_in_rounds(network, run, workers, progress)
+        else:
+            measured = q_learn(network, run, progress)
+    # Names alone, so that a file that is passed on tells nothing of this computer.
+    record = {
+        **recipe.model_dump(exclude={"version", "policy", "domain"}),
+        "worlds": sorted({Path(world).name for world in recipe.worlds}),
+        "start_from": recipe.start_from and recipe.start_from.name,
+        **measured,
+        "device": run.device,
+        "minutes": run.minutes,
+    }
+    save_weights(network, path, record)
+    if (searches := run.folder / "searches").exists():
+        shutil.rmtree(searches)
+    (run.folder / "checkpoint.pt").unlink()
     return record
+
+
+def _first_network(recipe: Recipe) -> Network:
+    if recipe.start_from is None:
+        classes = _CLASSES[recipe.domain] if recipe.policy == "eem" else ()
+        return Design(policy=recipe.policy, domain=recipe.domain, classes=classes).build()
+    if Design.of(load_weights(recipe.start_from, recipe.policy, recipe.domain)).imported:
+        raise InputError(f"{recipe.start_from}: imported weights go on in their own trainer")
+    return read_weights(recipe.start_from)[0]
