@@ -45,7 +45,7 @@ $(VENV)/installed: setup.py | $(BIN)/activate
 	touch $@
 
 $(VENV)/installed-test: $(VENV)/installed
-	$(PIP) $(EDITABLE) ".[test]"
+	$(PIP) --no-compile $(EDITABLE) ".[test]"
 	touch $@
 
 $(VENV)/ros.sh: $(shell find test/interfaces -type f) | $(VENV)/installed

@@ -15,7 +15,7 @@ _SIZES: dict[tuple[str, str], dict[str, Any]] = {
     ("eem", "grid"): {"rounds": 1, "episodes": 2500, "steps": 2500},
     ("eem", "tile"): {"rounds": 1, "episodes": 200, "steps": 400},
     ("meem-paper", "buildings"): {"rounds": 1, "episodes": 40, "steps": 1},
-    ("meem-paper", "grid"): {"rounds": 1, "episodes": 10_000, "steps": 1500},
+    ("meem-paper", "grid"): {"rounds": 1, "episodes": 4000, "steps": 4000},
     ("meem-paper", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
     ("meem-no-memory", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
 }

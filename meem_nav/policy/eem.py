@@ -7,12 +7,10 @@ from meem_nav.policy.layers import layers_of
 from meem_nav.policy.rules import Situation, frontier
 from meem_nav.sensing.geometry import Array
 
-_TRUST = 1.0
-
 
 def weighted(values: Array, log_factors: Array) -> Array:
     """Return the values of each place's views, scaled by its factor."""
-    return np.asarray(values * np.exp(_TRUST * log_factors)[:, None])
+    return np.asarray(values * np.exp(log_factors)[:, None])
 
 
 class EemPolicy:

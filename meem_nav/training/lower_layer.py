@@ -13,7 +13,7 @@ from meem_nav.training.collect import draw_board
 from meem_nav.training.run import Progress, Run
 
 DISCOUNT = 0.95
-_BATCH, _TARGET_EVERY, _RATE = 32, 25, 3e-3
+_BATCH, _TARGET_EVERY, _RATE = 32, 10, 1e-2
 
 
 def train_lower_layer(network: PaperNetwork, run: Run, progress: Progress) -> None:
@@ -33,8 +33,9 @@ def train_lower_layer(network: PaperNetwork, run: Run, progress: Progress) -> No
         free, is_goal = maps[:, 0] == 0, maps[:, 1] == 1
         with torch.no_grad():
             worth = torch.where(is_goal, 1.0, DISCOUNT * target(maps).amax(dim=1).clamp(0, 1))
-            wanted = torch.where(_after_moves(free), _after_moves(worth), worth[:, None])
-        loss = ((lower(maps) - wanted).abs() * (free & ~is_goal)[:, None]).mean()
+            # A bump is worth nothing. Valued as a lost step, it lets values leak through walls.
+            wanted = _after_moves(worth * free)
+        loss = ((lower(maps) - wanted).square() * (free & ~is_goal)[:, None]).mean()
         optimiser.param_groups[0]["lr"] = _RATE * (1 - step / recipe.steps)
         optimiser.zero_grad()
         loss.backward()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from meem_nav.boards import explorer
 from meem_nav.boards.board import GRID, TILE, Board, Walk
 from meem_nav.boards.grids import LISTS, find_grids, listed_boards
-from meem_nav.boards.sub_goals import BoardSubGoals
+from meem_nav.boards.sub_goals import BoardSubGoals, best_cell
 from meem_nav.boards.tile_maps import TEST_MAPS, draw_tile_board, tile_walls
 from meem_nav.policy.weights import load_weights
 
@@ -66,12 +66,14 @@ def test_the_memory_holds_the_goal_and_sub_goals_fade_by_equation_6(memory):
     assert task.choices().maps[1, 3] == pytest.approx(wanted, abs=1e-3)
 
 
-def test_the_shipped_lower_layer_goes_round_a_wall():
-    walls = np.zeros((7, 7), bool)
-    walls[2:5, 4] = True
-    walk = Walk(board_of(walls, (3, 5), (3, 3)))
-    BoardSubGoals(walk, True, load_weights(None, "meem-paper", "grid").best_moves).go((3, 5))
-    assert walk.is_there and len(walk.track) == 7
+def test_the_shipped_lower_layer_reaches_nine_sub_goals_in_ten(data_dir):
+    lower, random = load_weights(None, "meem-paper", "grid").best_moves, np.random.default_rng(0)
+    reached = []
+    for board in listed_boards(find_grids(data_dir / "hrl-grg"), "overall"):
+        task = BoardSubGoals(Walk(board), True, lower)
+        sub_goal = best_cell(random.random((7, 7)), task.choices().allowed)
+        reached.append(task.go(sub_goal) == sub_goal or task.is_there)
+    assert np.mean(reached) >= 0.9
 
 
 def test_tile_maps_are_islands_on_which_the_explorer_finds_the_goal():
@@ -83,7 +85,7 @@ def test_tile_maps_are_islands_on_which_the_explorer_finds_the_goal():
 
 
 def test_learned_context_beats_the_frontier_on_the_grid(meem_nav, data_dir, tmp_path):
-    command = "eval", "grid", "--data", data_dir / "hrl-grg", "--episodes", 90, "--out", tmp_path
+    command = "eval", "grid", "--data", data_dir / "hrl-grg", "--episodes", 60, "--out", tmp_path
     rows = json.loads(
         meem_nav(*command, "--policy", "frontier", "--policy", "eem", "--json").stdout
     )

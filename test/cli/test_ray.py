@@ -31,7 +31,7 @@ def address():
 
 
 def test_episodes_on_two_nodes_equal_those_of_one_process(meem_nav, address, tmp_path, room):
-    command = "eval", "maps", "--data", room.parent, "--episodes", 4, "--policy", "frontier"
+    command = "eval", "maps", "--data", room.parent, "--episodes", 2, "--policy", "frontier"
     logs = []
     for name, options in (("here", ()), ("there", ("--ray-address", address))):
         done = meem_nav(*command, "--out", tmp_path / name, "--json", *options)

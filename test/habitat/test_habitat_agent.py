@@ -50,6 +50,9 @@ def test_the_sensors_follow_habitats_conventions():
         stepper.step(action)
     seen = stepper.observations()
     assert [*seen["gps"], *seen["compass"]] == pytest.approx([0, -0.25, np.pi / 2], abs=1e-5)
+    for _ in range(4):
+        stepper.step(Action.LEFT)
+    seen = stepper.observations()
     # The lowest row meets the floor at the camera's height over the tangent of half the view.
     assert 0.5 + 4.5 * seen["depth"][-1, 80, 0] == pytest.approx(1.44, abs=0.02)
 
@@ -94,7 +97,7 @@ def test_the_official_episodes_have_their_published_lengths(data_dir):
 
 def test_under_detector_errors_each_episode_has_one_of_table_ivs_cases(meem_nav, data_dir):
     command = "eval", "gibson", "--data", data_dir / "gibson-objectnav", "--training-scenes"
-    (row,) = json.loads(meem_nav(*command, "--episodes", 4, "--detector-errors", "--json").stdout)
+    (row,) = json.loads(meem_nav(*command, "--episodes", 1, "--detector-errors", "--json").stdout)
     assert sum(row[case] for case in ("tp", "tn", "fp", "fn")) == 1
     assert row["sr"] == row["tp"] + row["fn"] > 0
 

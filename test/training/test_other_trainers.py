@@ -13,11 +13,13 @@ from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
 from meem_nav.errors import InputError
+from meem_nav.habitat import HabitatAgent
 from meem_nav.policy.eem_network import OBSERVATION
 from meem_nav.policy.weights import load_weights
 from meem_nav.training.actor import SIZES, EemActor
 from meem_nav.training.checkpoints import import_checkpoint
 from meem_nav.training.gym_env import SubGoalEnv
+from meem_nav.training.worlds import draw_walk
 
 ACTOR = EemActor(start_from="shipped")
 FEATURES = 3 * torch.rand(2, *OBSERVATION, generator=torch.Generator().manual_seed(0))
@@ -64,7 +66,7 @@ def test_the_environment_keeps_gymnasiums_contract_and_rewards_a_find():
     assert info["is_success"] and 0.5 < reward < 1
 
 
-def test_what_rsl_rl_has_trained_imports_and_gives_the_same_outputs(tmp_path, meem_nav, room):
+def test_what_rsl_rl_has_trained_imports_and_gives_the_same_outputs(tmp_path, meem_nav):
     network = {"class_name": "meem_nav.training.actor:EemActor", "start_from": "shipped"}
     config = {
         "num_steps_per_env": 6,
@@ -91,7 +93,13 @@ def test_what_rsl_rl_has_trained_imports_and_gives_the_same_outputs(tmp_path, me
     ours = load_weights(out)(seen["policy"].reshape(1, *OBSERVATION)).flatten(1)
     assert torch.allclose(ours, theirs, atol=1e-5)
     assert not torch.allclose(ours, ACTOR(seen["policy"]), atol=0.1)
-    assert meem_nav("demo", "--world", "home", "--weights", out, "--out", tmp_path).returncode == 0
+    stepper, agent = (
+        draw_walk("dwelling", np.random.default_rng(3)),
+        HabitatAgent("eem", "sensor", 0.1, out),
+    )
+    while not stepper.is_over:
+        stepper.step(agent.act(stepper.observations())["action"])
+    assert stepper.is_there
 
 
 def test_rl_games_clips_what_it_normalises_and_may_have_compiled_the_network(tmp_path):

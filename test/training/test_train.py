@@ -65,7 +65,7 @@ def test_a_saved_map_brings_its_objects(tmp_path):
 
     cells = np.pad(np.full((124, 124), FLOOR, np.uint8), 2, constant_values=OBSTACLE)
     bed = StoredObject("bed", ((-2.9, -2.9, 0.3), (-1.5, -2.0, 0.3)))
-    save_map(tmp_path / "flat", MapExport("flat", (MapPatch(-64, -64, cells),), (bed,)))
+    save_map(tmp_path / "flat.yaml", MapExport("flat", (MapPatch(-64, -64, cells),), (bed,)))
     (world,) = check_worlds([str(tmp_path)])
     built = draw_drive(world, np.random.default_rng(0)).world
     (thing,) = built.things
