@@ -84,9 +84,7 @@ class HabitatAgent:
 
     def perceive(self, observations: Observations) -> Walker:
         """Map the observations, and return the search for a caller that picks the sub-goals."""
-        share = _read(observations, "depth", "H x W x 1", lambda s: len(s) == 3 and s[2] == 1)[
-            ..., 0
-        ]
+        share = _read(observations, "depth", "H x W x 1", lambda shape: shape[2:] == (1,))[..., 0]
         if share.max() > 1:
             raise InputError("depth is above 1: turn on Habitat's normalize_depth")
         forward_m, right_m = _read(observations, "gps", "2", lambda shape: shape == (2,)).tolist()
@@ -113,6 +111,7 @@ class HabitatAgent:
             labels = Frame(stamp_s, (kinds * known)[..., 0], *camera)
         self._walker.mapper.add_depth(Frame(stamp_s, depth_m, *camera), pose)
         self._walker.mapper.add_labels(labels)
+        self._walker.glimpses.look(pose, labels, share == 1)
         return self._walker
 
     def _goal_in(self, observations: Observations) -> str:

@@ -12,7 +12,7 @@ from meem_nav.policy.views import RAY_YAWS, RAYS
 from meem_nav.sensing.geometry import Pose
 
 _TURNS = np.arange(HEADINGS) - HEADINGS // 2
-_LEAST_M2, _M2_PER_STEP = 0.3, 0.008
+_LEAST_M2, _M2_PER_STEP = 0.12, 0.005
 _SAME_PLACE_M, _SAME_WAY = 0.1, 0.99
 
 

@@ -17,7 +17,7 @@ from meem_nav.policy.survey import SPACING_CELLS
 from meem_nav.sensing.geometry import Array, Pose
 
 _WINDOW_M = 25.0
-_NEAR_COST, _UNSEEN_FACTOR, _TRODDEN_COST = 1.8, 2.0, 4.0
+_NEAR_COST, _UNSEEN_FACTOR, _TRODDEN_COST = 0.8, 1.3, 4.0
 _WALL_CM = 12
 """Unseen ground this near an obstacle is taken to be the inside of it."""
 _NEARLY = np.ones((15, 15), np.uint8)

@@ -12,7 +12,7 @@ from meem_nav.sensing.geometry import Array, Pose
 
 _TURNS = np.arange(HEADINGS) - HEADINGS // 2
 _ALONG_M = np.linspace(0, STEP_M, 11)[1:]
-_BUMP_CELLS, _TURN_CELLS = 1.5, 0.3
+_BUMP_CELLS, _TURN_CELLS = 1.5, 0.15
 """What a step into an obstacle and a turn cost, in cells of travel."""
 _SHORT_M, _SAME_PLACE_M, _FELT_M = 0.2, 0.08, 0.06
 _TRAIL, _NOWHERE_M = 8, 0.45

@@ -16,7 +16,7 @@ PAPER_STEPS = 25
 class Panorama(Survey):
     """One view from each place, all the way round. A second is a metre."""
 
-    GAIN_POWER, OVERHEAD_S = 1.3, 0.8
+    GAIN_POWER, OVERHEAD_S = 1.6, 0.8
 
     @cached_property
     def viewpoints(self) -> Viewpoints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from meem_nav.habitat.conventions import SUCCESS_M, TURN_RAD, Action, turns
 from meem_nav.habitat.eyes import Glances
+from meem_nav.habitat.glimpses import Glimpses
 from meem_nav.habitat.ground import Ground
 from meem_nav.habitat.legs import Legs
 from meem_nav.habitat.surveys import PAPER_STEPS, Panorama, WithinReach
@@ -22,11 +23,11 @@ from meem_nav.policy.survey import Survey
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
 
-_STOP_M = SUCCESS_M - 0.14
+_STOP_M = SUCCESS_M - 0.11
 """From the middle of a seen cell of the object, which may be off by half of one."""
 _ARRIVED_M, _TRIED_M = 0.2, 0.35
-_REVIEW_STEPS = 2
-_LOYALTY, _LOYAL_M = 1.2, 1.0
+_REVIEW_STEPS = 1
+_LOYALTY, _LOYAL_M = 1.4, 1.0
 """What the places round the present sub-goal are worth more, so that it does not dither."""
 _AROUND_M = CELL_M * (np.argwhere(np.ones((3, 3))) - 1)
 _FARTHEST_M, _DESPERATE_STEPS = SUCCESS_M + 0.15, 350
@@ -42,6 +43,7 @@ class Walker:
         self._memory = EpisodicMemory(settings.search.forgetting)
         self._pursuit = Pursuit(goal, settings.robot, self.map)
         self._legs, self._glances = Legs(), Glances(self.map)
+        self.glimpses = Glimpses(goal, settings.mapping.classes)
         self._queue: deque[Action] = deque()
         self._pose, self._last, self._steps = Pose(), Action.STOP, 0
         self._tried: list[Pose] = []
@@ -79,7 +81,7 @@ class Walker:
         if stuck and self._sub_goal and self._sub_goal.pose:
             self._tried.append(self._sub_goal.pose)
             self._sub_goal = replace(self._sub_goal, pose=None)
-        if self._glance() or self._walk_on():
+        if self._glance() or self._follow_glimpse(stuck) or self._walk_on():
             return None
         survey = self._survey()
         if not (self._as_published or self._untried(survey).any()):
@@ -168,6 +170,15 @@ class Walker:
         count = self._glances.next_turns(self._pose, self._steps, thorough=self._has_arrived())
         self._queue += turns(count or 0)
         return bool(count)
+
+    def _follow_glimpse(self, stuck: bool) -> bool:
+        if self._as_published or not (place := self.glimpses.place):
+            return False
+        ground = self._new_ground(ventures=True)
+        near = np.argwhere(ground.distances_m(np.array([place[:2]])) < 2 * SUCCESS_M)
+        if stuck or not self._step_to(ground, near):
+            self.glimpses.give_up()
+        return self.glimpses.place is not None
 
     def _walk_on(self) -> bool:
         goal = self._sub_goal
