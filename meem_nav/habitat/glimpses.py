@@ -24,7 +24,9 @@ class Glimpses:
             self.give_up()
         columns = np.nonzero(self._pixels(labels) & too_far)[1]
         if self.place is None and len(columns) >= _LEAST_PIXELS:
-            left = (labels.intrinsics.cx - np.sort(columns)[len(columns) // 2]) / labels.intrinsics.fx
+            left = (
+                labels.intrinsics.cx - np.sort(columns)[len(columns) // 2]
+            ) / labels.intrinsics.fx
             place = pose.compose(Pose(FARTHEST_M, FARTHEST_M * left))
             if all(place.distance_to(other) > _SAME_M for other in self._spent):
                 self.place = place

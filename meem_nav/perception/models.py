@@ -101,7 +101,8 @@ def _download(model: str) -> Path:
         hub.get_hf_file_metadata(hub.hf_hub_url(model, CONFIG), timeout=5)
         _checked_names(Path(hub.hf_hub_download(model, CONFIG)), model)
         wanted = [*_PROCESSORS, "model*.safetensors", "model.safetensors.index.json"]
-        folder = Path(hub.snapshot_download(model, allow_patterns=wanted))
+        # One at a time, on the connection that has just been shown to work.
+        folder = Path(hub.snapshot_download(model, allow_patterns=wanted, max_workers=1))
         if _lack(folder) == _WEIGHTS[0]:
             hub.snapshot_download(model, allow_patterns=_WEIGHTS[1])
     except InputError:

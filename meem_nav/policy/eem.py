@@ -8,9 +8,10 @@ from meem_nav.policy.rules import Situation, frontier
 from meem_nav.sensing.geometry import Array
 
 
-def weighted(values: Array, log_factors: Array) -> Array:
-    """Return the values of each place's views, scaled by its factor."""
-    return np.asarray(values * np.exp(log_factors)[:, None])
+def weighted(situation: Situation, log_factors: Array) -> Array:
+    """Return `frontier`'s values, had each place's gain been scaled by its factor."""
+    factors = np.exp(situation.survey.GAIN_POWER * log_factors)
+    return np.asarray(frontier(situation) * factors[:, None])
 
 
 class EemPolicy:
@@ -21,9 +22,9 @@ class EemPolicy:
 
     def __call__(self, situation: Situation) -> Array:
         """Return the exploration value of each view."""
-        network, values = self._network, frontier(situation)
+        network = self._network
         if not (situation.objects or network.knows_bare):
-            return values
+            return frontier(situation)
         layers = layers_of(situation, network.index_of).trimmed()
         log_factors = network.log_factors(layers, network.index_of(situation.goal))
-        return weighted(values, log_factors)
+        return weighted(situation, log_factors)

@@ -15,7 +15,6 @@ from meem_nav.habitat import HabitatAgent
 from meem_nav.policy.eem import weighted
 from meem_nav.policy.eem_network import LIMIT, OBSERVATION
 from meem_nav.policy.layers import WINDOW, layers_of
-from meem_nav.policy.rules import frontier
 from meem_nav.policy.weights import load_weights
 from meem_nav.sensing.geometry import Array
 from meem_nav.training.sub_goals import SubGoalTask
@@ -58,7 +57,7 @@ class SubGoalEnv(gymnasium.Env[Array, Array]):
         assert task.situation
         factors = np.clip(np.reshape(action, (WINDOW, WINDOW)), -LIMIT, LIMIT)
         first = stepper.steps
-        task.choose(weighted(frontier(task.situation), self._layers.read(factors)))
+        task.choose(weighted(task.situation, self._layers.read(factors)))
         walked_m = np.hypot(*np.diff(stepper.track[first:], axis=0).T[:2]).sum()
         reward, ran_out = float(task.is_there - _COST_PER_M * walked_m), task.is_over
         info = {"is_success": task.is_there}
