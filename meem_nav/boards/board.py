@@ -16,6 +16,8 @@ from meem_nav.settings.core import Domain
 Cell = tuple[int, int]
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _LINE_SAMPLES = 10
+_FAR = 1e30
+"""OpenCV takes the largest finite number for what is beyond the border."""
 
 
 class Rules(NamedTuple):
@@ -31,17 +33,18 @@ class Rules(NamedTuple):
     """N x (rows, columns)."""
     forgetting: float
 
-    def travel(self, free: Array, sources: Array, stop_at: Cell | None = None) -> Array:
-        """Return the length of the way from any of N x 2 cells to each, at least to `stop_at`."""
+    def travel(
+        self, free: Array, sources: Array, stop_at: Cell | None = None, cost: Array | float = 1.0
+    ) -> Array:
+        """Return the cheapest way from any of N x 2 cells to each, at least as far as `stop_at`."""
+        costs = np.where(free, np.float32(cost), np.float32(np.inf))
         if self.domain == "tile":
-            return march(np.where(free, np.float32(1), np.float32(np.inf)), sources, stop_at, 12)
-        steps, front = np.full(free.shape, np.inf, np.float32), np.zeros(free.shape, bool)
-        front[tuple(np.reshape(sources, (-1, 2)).T)] = True
-        unreached, count = free.copy(), 0
-        while front.any():
-            steps[front], unreached[front], count = count, False, count + 1
-            front = cv2.dilate(front.view(np.uint8), _CROSS).view(bool) & unreached
-        return steps
+            return march(costs, sources, stop_at, 12)
+        field = np.full(free.shape, np.inf, np.float32)
+        field[tuple(np.reshape(sources, (-1, 2)).T)] = 0
+        while ((nearer := cv2.erode(field, _CROSS) + costs) < np.minimum(field, _FAR)).any():
+            np.minimum(field, nearer, out=field)
+        return np.where(field < _FAR, field, np.float32(np.inf))
 
     def move_down(self, field: Array, at: Cell) -> int:
         """Return the move that gains most on a field without a collision or a needless zigzag."""

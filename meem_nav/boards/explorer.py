@@ -29,7 +29,8 @@ class _Scale(NamedTuple):
     review_steps: int
 
 
-_FADING = 0.65
+_FADING, _UNSEEN_COST = 0.65, 1.6
+_VIEW_BONUS = 0.2
 _SCALES = {"grid": _Scale(1, 1), "tile": _Scale(8, 5)}
 FRONTIER = {"grid": Weighing(1.6, 0), "tile": Weighing(1, 20)}
 LEARNED = {"grid": Weighing(1.2, 0.5), "tile": Weighing(1, 20)}
@@ -57,8 +58,16 @@ class Explorer:
             goal = np.argwhere(objects == walk.goal_class)
             # What is seen through a wall may be reached only over what is not.
             free = cells != _WALL if len(goal) or pool == 1 else cells == _FLOOR
-            target = goal if len(goal) else self._best_place(box, cells, objects, free)
-            field = rules.travel(free, target, self._at(box))
+            cost = np.where(cells == _UNSEEN, _UNSEEN_COST, 1.0)
+            target = goal
+            if not len(goal):
+                travel = rules.travel(free, np.array(self._at(box)), cost=cost)
+                gains = self._gains(box, cells, objects)
+                target = self._best_place(cells, gains, travel)
+                if pool == 1:
+                    # Of two ways that are as long, take the one that shows more.
+                    cost -= _VIEW_BONUS * gains / gains.max()
+            field = rules.travel(free, target, self._at(box), cost)
             for _ in range(self._scale.review_steps):
                 walk.step(rules.move_down(field, self._at(box)))
                 shows_goal = self._look()
@@ -76,34 +85,29 @@ class Explorer:
         self._seen = box.union(self._seen)
         return bool((objects == self._walk.goal_class).any())
 
-    def _openness(self, cells: Array, travel: Array) -> Array:
-        """Return a weight for each cell: less, the farther it is from the floor that is reached."""
-        reached = np.isfinite(self._rules.travel(cells == _FLOOR, np.argwhere(travel == 0)))
-        return np.asarray(_FADING ** self._rules.travel(cells != _WALL, np.argwhere(reached)))
-
-    def _best_place(self, box: Box, cells: Array, objects: Array, free: Array) -> Array:
-        pool, at = self._scale.pool, self._at(box)
-        travel = self._rules.travel(free, np.array(at))
-        unseen = shares(cells == _UNSEEN, pool)
-        worth = (
-            unseen * self._openness(cells, travel)
-            if pool == 1 and not self._belief
-            else unseen.copy()
-        )
-        travel[(cells != _FLOOR) | (travel == 0)] = np.inf
+    def _gains(self, box: Box, cells: Array, objects: Array) -> Array:
+        """Return how much that may hold the goal would show from each square."""
+        pool, at, travel = self._scale.pool, self._at(box), self._rules.travel
+        worth = shares(cells == _UNSEEN, pool)
         if self._belief:
-            maps = np.zeros((len(CHANNELS), *unseen.shape), np.float32)
-            maps[0], maps[1] = shares(cells == _FLOOR, pool), 1 - unseen
+            maps = np.zeros((len(CHANNELS), *worth.shape), np.float32)
+            maps[0], maps[1] = shares(cells == _FLOOR, pool), 1 - worth
             maps[2, at[0] // pool, at[1] // pool] = 1
             maps[3] -= objects[::pool, ::pool] > 0
-            layers = Layers(maps, objects[::pool, ::pool], np.argwhere(unseen))
-            worth[unseen > 0] *= np.exp(self._belief(layers, box))
+            layers = Layers(maps, objects[::pool, ::pool], np.argwhere(worth))
+            worth[worth > 0] *= np.exp(self._belief(layers, box))
+        elif pool == 1:
+            # What lies far behind walls is likely to be off the board.
+            reached = np.isfinite(travel(cells == _FLOOR, np.array(at)))
+            worth *= _FADING ** travel(cells != _WALL, np.argwhere(reached))
         side = self._rules.window // pool
         gains = cv2.blur(worth.astype(np.float64), (side, side), borderType=cv2.BORDER_CONSTANT)
-        gains *= gains > 1e-9
-        power, overhead = self._weighing
-        rows, columns = (slice(pool // 2, None, pool),) * 2
-        values = gains**power / (travel[rows, columns] + overhead)
+        return np.asarray(gains * (gains > 1e-9))
+
+    def _best_place(self, cells: Array, gains: Array, travel: Array) -> Array:
+        pool, (power, overhead) = self._scale.pool, self._weighing
+        travel[(cells != _FLOOR) | (travel == 0)] = np.inf
+        values = gains**power / (travel[pool // 2 :: pool, pool // 2 :: pool] + overhead)
         if values.any():
             return np.array(np.unravel_index(values.argmax(), values.shape)) * pool + pool // 2
         # The middle of no square leads on, but some narrow way may.

@@ -12,12 +12,12 @@ from meem_nav.errors import InputError
 
 _SIZES: dict[tuple[str, str], dict[str, Any]] = {
     ("eem", "buildings"): {"rounds": 2, "episodes": 900, "steps": 2500},
-    ("eem", "grid"): {"rounds": 1, "episodes": 2500, "steps": 2500},
+    ("eem", "grid"): {"rounds": 2, "episodes": 2500, "steps": 3000},
     ("eem", "tile"): {"rounds": 1, "episodes": 200, "steps": 400},
-    ("meem-paper", "buildings"): {"rounds": 1, "episodes": 40, "steps": 1},
-    ("meem-paper", "grid"): {"rounds": 1, "episodes": 4000, "steps": 4000},
-    ("meem-paper", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
-    ("meem-no-memory", "tile"): {"rounds": 1, "episodes": 40, "steps": 1},
+    ("meem-paper", "buildings"): {"rounds": 1, "episodes": 200, "steps": 1},
+    ("meem-paper", "grid"): {"rounds": 1, "episodes": 20_000, "steps": 4000},
+    ("meem-paper", "tile"): {"rounds": 1, "episodes": 200, "steps": 1},
+    ("meem-no-memory", "tile"): {"rounds": 1, "episodes": 200, "steps": 1},
 }
 """What the shipped weights were trained with."""
 

@@ -31,7 +31,7 @@ _NOTHING = "nothing at all"
 """What the agent is sent for, so that one search goes on past each goal and serves for all."""
 _DRIVE_S, _LEAST_STEPS, _MEAN_MORE_STEPS = 90.0, 25, 50
 """Short, as a new building teaches more than the rest of an old one."""
-_EVERY = 2
+_EVERY = 3
 
 
 def collect_episode(network: EemNetwork, steer: bool, world: str, seed: list[int]) -> list[Sample]:
