@@ -57,7 +57,9 @@ def evaluate(
         bool, typer.Option("--training-scenes", help="In gibson, draw episodes there, for tuning.")
     ] = False,
     episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="Over all splits.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Chooses the episodes, unless the suite lists them.")
+    ] = 0,
     workers: WorkerCount = 1,
     ray_address: RayAddress = None,
     out: Annotated[

@@ -54,6 +54,8 @@ def train(
         raise InputError(f"there is no {policy:.40} for {domain:.40} to train; there are {pairs}")
     if policy != "eem" and (workers > 1 or ray_address or rounds):
         raise InputError("Q-learning runs in one process, and has no rounds")
+    if policy != "eem" and steps and domain != "grid":
+        raise InputError("Q-learning takes --steps only on the grid, for its lower layer")
     if out.exists():
         raise InputError(f"{out} exists already; give --out the name of a new file")
     needs("tensorboard", "train", "training")

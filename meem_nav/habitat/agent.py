@@ -48,6 +48,8 @@ class HabitatAgent:
         """
         if isinstance(labels, str) and labels not in ("detector", "sensor"):
             raise InputError(f"labels is {labels!r:.60}: give 'detector', 'sensor' or a function")
+        if not (0 < radius_m <= 1 and categories):
+            raise InputError("give a radius_m above 0 and up to 1, and at least one category")
         self._categories = tuple(class_name(name.replace("_", " ")) for name in categories)
         given: dict[str, object] = {
             "robot.length_m": 2 * radius_m,
@@ -60,6 +62,7 @@ class HabitatAgent:
         }
         self._settings = load_settings(None, given | dict(settings or {}))
         self.policy = make_policy(self._settings.search)
+        self._recognised = set(self._categories)
         self._detect = labels if callable(labels) else None
         if labels == "detector":
             self._detect = self._load_detector()
@@ -107,8 +110,12 @@ class HabitatAgent:
             labels: Labels = Detections(stamp_s, boxes, (rows, columns), *camera)
         else:
             kinds = _read(observations, "semantic", "depth's", lambda s: s == (rows, columns, 1))
-            known = (kinds > 0) & (kinds <= len(self._categories))
-            labels = Frame(stamp_s, (kinds * known)[..., 0], *camera)
+            if not 0 <= kinds.min() <= kinds.max() <= len(self._categories):
+                raise InputError(
+                    f"semantic holds {kinds.min()} to {kinds.max()}, with {len(self._categories)}"
+                    " categories: map Habitat's instance ids to a category's index plus one"
+                )
+            labels = Frame(stamp_s, kinds[..., 0], *camera)
         self._walker.mapper.add_depth(Frame(stamp_s, depth_m, *camera), pose)
         self._walker.mapper.add_labels(labels)
         self._walker.glimpses.look(pose, labels, share == 1)
@@ -118,19 +125,25 @@ class HabitatAgent:
         index = int(_read(observations, "objectgoal", "1", lambda shape: shape == (1,)).item())
         if not 0 <= index < len(self._categories):
             raise InputError(f"objectgoal is {index}, with {len(self._categories)} categories")
-        return self._categories[index]
+        if (goal := self._categories[index]) not in self._recognised:
+            raise InputError(f"the detector knows no {goal}")
+        return goal
 
     def _load_detector(self) -> Detect:
         from meem_nav.perception.detector import Detector
+        from meem_nav.perception.models import class_names, model_folder
 
         detector, words = Detector(self._settings.detector), vocabulary(self._categories)
+        named = class_names(model_folder(self._settings.detector.model)).values()
+        category_of = {name: words[word] for name in named if (word := readings(name)[0]) in words}
+        self._recognised = set(category_of.values())
 
         def detect(observations: Observations) -> list[Detection]:
             colour = _read(observations, "rgb", "H x W x 3", lambda s: len(s) == 3 and s[2] >= 3)
             return [
-                box._replace(label=words[word])
+                box._replace(label=category_of[box.label])
                 for box in detector.detect(np.ascontiguousarray(colour[..., :3]))
-                if (word := readings(box.label)[0]) in words
+                if box.label in category_of
             ]
 
         return detect

@@ -16,7 +16,7 @@ from meem_nav.mapping.mapper import SemanticMapper
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.mapping.tiles import TiledGrid
 from meem_nav.memory.episodic import EpisodicMemory
-from meem_nav.messages import MapObject, Purpose, SubGoal, Task
+from meem_nav.messages import BELIEVED_EVIDENCE, MapObject, Purpose, SubGoal, Task
 from meem_nav.policy.pursuit import Pursuit
 from meem_nav.policy.rules import Situation
 from meem_nav.policy.survey import Survey
@@ -65,7 +65,7 @@ class Walker:
     def offer(self) -> Situation | None:
         """Return the choice of a sub-goal if one is due. Otherwise the next action is settled."""
         memory = self._memory.update(self._task, self.mapper.objects, self._sub_goal)
-        hopeful = self._pursuit.hopeful(memory.goal_objects)
+        hopeful = self._pursuit.hopeful([*map(_settled_if_plain, memory.goal_objects)])
         believed = [item for item in hopeful if self._pursuit.is_believed(item)]
         leads, self._leads = self._leads, {item.id for item in believed}
         if not self._leads <= leads:
@@ -227,6 +227,11 @@ class Walker:
         return kind(
             *self._ground().coarser(), self._pose, self._glances.misses, self._robot, turning_cm
         )
+
+
+def _settled_if_plain(item: MapObject) -> MapObject:
+    """A small room may offer no second side, and a way round costs many steps."""
+    return replace(item, settled=True) if item.evidence >= 1.5 * BELIEVED_EVIDENCE else item
 
 
 def _are_clear_of(points: Array, poses: list[Pose]) -> Array:

@@ -119,8 +119,8 @@ class SemanticMapper:
         at_once = self._settings.search.belief == "first-detection"
         least, classes = _FIRST_DETECTION * at_once, self._settings.mapping.classes
         boxes = [box for box in seen.boxes if box.label in classes and box.confidence >= least]
-        sightings = filter(None, map(BoxView(cloud, seen, projection).sighting, boxes))
-        found = self._objects.add_sightings(list(sightings), eye, trusted=at_once)
+        sightings = map(BoxView(cloud, seen, projection).sighting, boxes) if boxes else ()
+        found = self._objects.add_sightings([*filter(None, sightings)], eye, trusted=at_once)
         self._objects.add_misses(cloud, projection, seen.shape, found)
 
     def add_scan(self, scan: Scan, robot: Pose) -> None:

@@ -19,6 +19,7 @@ _POLICIES = {
     "model_state_dict": "rsl_rl",
     "state_dict": "habitat-baselines",
     "model": "rl_games",
+    "": "torch",
 }
 """Where each trainer keeps the policy."""
 _FIRST = "eem.first.0.weight"
@@ -50,11 +51,13 @@ def import_checkpoint(path: Path, like: EemNetwork) -> tuple[EemNetwork, dict[st
     checkpoint = _load(path)
     # habitat-baselines keeps the agents of a run with several under their numbers.
     checkpoint = checkpoint[0] if isinstance(checkpoint.get(0), Mapping) else checkpoint
+    if any(str(name).endswith(_FIRST) for name in checkpoint):
+        checkpoint = {"": checkpoint}
     key = next((key for key in _POLICIES if isinstance(checkpoint.get(key), Mapping)), None)
     if key is None:
         raise InputError(
             f"{path}: not a checkpoint of habitat-baselines, rsl_rl or rl_games: expected one of"
-            f" {', '.join(_POLICIES)}, found {', '.join(map(str, checkpoint)) or 'nothing':.120}"
+            f" {', '.join(filter(None, _POLICIES))}, found {', '.join(map(str, checkpoint)) or 'nothing':.120}"
         )
     tensors = dict(_tensors_in(checkpoint[key], ""))
     tensors.update(_tensors_in(checkpoint.get("obs_norm_state_dict"), "normaliser."))
@@ -91,7 +94,7 @@ def _load(path: Path) -> Mapping[Any, Any]:
     except InputError:
         raise
     except zipfile.BadZipFile as error:
-        raise InputError(f"{path}: not a whole file from torch.save") from error
+        raise InputError(f"{path}: not a file from torch.save, or only part of one") from error
     except _DAMAGE as error:
         raise InputError(
             f"{path}: it cannot be read without running code from it; in the trainer's"

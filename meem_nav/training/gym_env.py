@@ -30,9 +30,15 @@ class SubGoalEnv(gymnasium.Env[Array, Array]):
     The reward is 1 for stopping at the goal, less 0.02 for each metre.
     """
 
-    def __init__(self, worlds: Sequence[str] = (DWELLING,), weights: Path | None = None) -> None:
+    def __init__(
+        self,
+        worlds: str | Sequence[str] = DWELLING,
+        weights: str | Path | None = None,
+        render_mode: None = None,
+    ) -> None:
         """`worlds` are as for `meem-nav train`. The affinities are those of `weights`."""
-        self._worlds, self._network = check_worlds(worlds), load_weights(weights)
+        self._worlds = check_worlds([worlds] if isinstance(worlds, str) else worlds)
+        self._network = load_weights(Path(weights).expanduser() if weights else None)
         self._agent = HabitatAgent("frontier", "sensor", radius_m=0.1)
         self.observation_space = gymnasium.spaces.Box(-100, 100, OBSERVATION, np.float32)
         self.action_space = gymnasium.spaces.Box(-LIMIT, LIMIT, (WINDOW * WINDOW,), np.float32)
@@ -54,6 +60,8 @@ class SubGoalEnv(gymnasium.Env[Array, Array]):
         task, stepper = self._task, self._task.stepper
         if task.is_over:
             raise gymnasium.error.ResetNeeded("the episode is over")
+        if np.isnan(action).any():
+            raise InputError("the action holds NaN")
         assert task.situation
         factors = np.clip(np.reshape(action, (WINDOW, WINDOW)), -LIMIT, LIMIT)
         first = stepper.steps

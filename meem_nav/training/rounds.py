@@ -25,6 +25,10 @@ _NEAR_CELLS = (2, 3, 5, 8)
 _FINE_TUNING_SHARE = 0.25
 
 
+class NothingToLearnError(InputError):
+    """No search gave a sample."""
+
+
 def train_in_rounds(
     network: EemNetwork, run: Run, workers: Workers, progress: Progress
 ) -> dict[str, object]:
@@ -43,7 +47,7 @@ def train_in_rounds(
         for index, path in enumerate(_search(network, run, turn, workers, progress, name)):
             (seen if (index + 1) % _HELD_OUT_EVERY else held_out).extend(load_samples(path))
         if not seen:
-            raise InputError(
+            raise NothingToLearnError(
                 "no search had a choice to make: train on more episodes or larger worlds"
             )
         steps = range(max(run.done, turn * recipe.steps), (turn + 1) * recipe.steps)

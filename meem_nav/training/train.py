@@ -12,7 +12,7 @@ from meem_nav.parallel import Workers
 from meem_nav.policy.eem_network import EemNetwork
 from meem_nav.policy.weights import Design, Network, load_weights, read_weights, save_weights
 from meem_nav.training.q_learning import q_learn
-from meem_nav.training.rounds import train_in_rounds
+from meem_nav.training.rounds import NothingToLearnError, train_in_rounds
 from meem_nav.training.run import Progress, Recipe, Run
 
 _CLASSES = {"buildings": (*CATEGORIES, "shelf"), "grid": GRID_CLASSES, "tile": ()}
@@ -29,12 +29,17 @@ def train(recipe: Recipe, path: Path, workers: Workers, progress: Progress) -> d
     torch.set_num_threads(1)
     network = _first_network(recipe)
     run = Run(run_folder(path), recipe)
-    with run.curves:
-        network.to(run.device)
-        if isinstance(network, EemNetwork):
-            measured = train_in_rounds(network, run, workers, progress)
-        else:
-            measured = q_learn(network, run, progress)
+    network.to(run.device)
+    try:
+        with run.curves:
+            if isinstance(network, EemNetwork):
+                measured = train_in_rounds(network, run, workers, progress)
+            else:
+                measured = q_learn(network, run, progress)
+    except NothingToLearnError:
+        # It holds nothing of use, and would refuse the larger run that the error asks for.
+        shutil.rmtree(run.folder)
+        raise
     # Names alone, so that a file that is passed on tells nothing of this computer.
     record = {
         **recipe.model_dump(exclude={"version", "policy", "domain"}),

@@ -64,6 +64,7 @@ def test_the_sensors_follow_habitats_conventions():
         ({"depth": np.zeros((120, 160))}, r"H x W x 1, found \(120, 160\)"),
         ({"gps": [np.nan, 0]}, "not finite"),
         ({"objectgoal": [15]}, "objectgoal is 15"),
+        ({"semantic": np.full((120, 160, 1), 300)}, "instance ids"),
         ({"semantic": None}, "no 'semantic'"),
     ],
 )
@@ -81,6 +82,8 @@ def test_by_default_the_real_detector_labels_a_photo(data_dir):
         agent.reset()
         labels |= {item.label for item in agent.perceive(seen).mapper.objects}
     assert labels and labels <= set(CATEGORIES)
+    with pytest.raises(InputError, match="knows no cushion"):
+        HabitatAgent("frontier", categories=["cushion"]).act(seen | {"objectgoal": [0]})
 
 
 def test_the_official_episodes_have_their_published_lengths(data_dir):

@@ -111,6 +111,10 @@ def test_rl_games_clips_what_it_normalises_and_may_have_compiled_the_network(tmp
     assert torch.allclose(network(FEATURES).flatten(1), wanted, atol=1e-4)
 
 
+def test_the_actors_own_state_dict_imports(tmp_path):
+    assert torch.equal(imported(tmp_path, ACTOR.state_dict())(FEATURES).flatten(1), ACTOR(FEATURES))
+
+
 def test_rsl_rl_2_keeps_its_normaliser_beside_the_policy(tmp_path):
     normaliser = {"_mean": MEAN.reshape(1, -1), "_std": VARIANCE.reshape(1, -1)}
     network = imported(

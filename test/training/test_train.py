@@ -104,3 +104,10 @@ def test_equation_8_trains_the_chosen_the_reached_and_an_unreachable_cell(is_rew
     q_loss(table, Table(), [step], np.random.default_rng(0)).backward()
     errors = 1.5 * table.values.grad.numpy()
     assert errors == pytest.approx(np.array([[0.1 - wanted, 0.2 - wanted], [0, 0.9]]), abs=1e-6)
+
+
+def test_a_run_with_nothing_to_learn_leaves_its_name_free(tmp_path, monkeypatch):
+    monkeypatch.setattr("meem_nav.training.rounds.collect_episode", lambda *_: [])
+    with pytest.raises(InputError, match="more episodes"):
+        train(recipe(), tmp_path / "w", Workers(), quietly)
+    assert not list(tmp_path.iterdir())
