@@ -57,7 +57,8 @@ def import_checkpoint(path: Path, like: EemNetwork) -> tuple[EemNetwork, dict[st
     if key is None:
         raise InputError(
             f"{path}: not a checkpoint of habitat-baselines, rsl_rl or rl_games: expected one of"
-            f" {', '.join(filter(None, _POLICIES))}, found {', '.join(map(str, checkpoint)) or 'nothing':.120}"
+            f" {', '.join(filter(None, _POLICIES))},"
+            f" found {', '.join(map(str, checkpoint)) or 'nothing':.120}"
         )
     tensors = dict(_tensors_in(checkpoint[key], ""))
     tensors.update(_tensors_in(checkpoint.get("obs_norm_state_dict"), "normaliser."))

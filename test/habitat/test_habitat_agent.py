@@ -99,7 +99,7 @@ def test_the_official_episodes_have_their_published_lengths(data_dir):
 
 
 def test_under_detector_errors_each_episode_has_one_of_table_ivs_cases(meem_nav, data_dir):
-    command = "eval", "gibson", "--data", data_dir / "gibson-objectnav", "--training-scenes"
+    command = "eval", "gibson", "--data", data_dir / "gibson-objectnav", "--seed", 1
     (row,) = json.loads(meem_nav(*command, "--episodes", 1, "--detector-errors", "--json").stdout)
     assert sum(row[case] for case in ("tp", "tn", "fp", "fn")) == 1
     assert row["sr"] == row["tp"] + row["fn"] > 0
