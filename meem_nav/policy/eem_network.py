@@ -13,6 +13,8 @@ AFFINITIES = 4
 OBSERVATION = (len(CHANNELS) + AFFINITIES, WINDOW, WINDOW)
 LIMIT = 4.0
 """The log factor is bounded, so that no place with something left to see is worth nothing."""
+_MIRRORS: tuple[list[int], ...] = ([], [-1], [-2], [-1, -2])
+"""The grid is small enough to average over these, which evens out what was learned by chance."""
 _SHAPES = {
     "buildings": (2, (24, 32, 48, 48)),
     "grid": (1, (16, 24, 32)),
@@ -79,5 +81,7 @@ class EemNetwork(nn.Module):
     def log_factors(self, layers: Layers, goal: int) -> Array:
         """Return the log factor of each cell on offer."""
         layers = layers.window() if self.imported else layers
-        values = self(self.features_of(layers, goal))[0].cpu().numpy()
-        return layers.read(values)
+        features = self.features_of(layers, goal)
+        mirrors = _MIRRORS if self.domain == "grid" else _MIRRORS[:1]
+        values = torch.cat([self(features.flip(axes)).flip(axes) for axes in mirrors]).mean(dim=0)
+        return layers.read(values.cpu().numpy())
