@@ -29,6 +29,7 @@ _TALLY_CHANNELS = 6
 _SEEN, _SHADED = 1, 2
 _OVERHANG_M = 0.2
 _HANGING_CM, _THIN_M = 45, 0.2
+_RIM_M = 0.25
 _SHADOW_M = 0.1
 """A step down that hides more floor than this may be a hole, whose far side shows as floor."""
 
@@ -176,6 +177,18 @@ def _is_gone(cloud: Cloud, x: float, y: float, z: float, foot_m: float, floor_se
     return True
 
 
+@njit(cache=True, inline="always")
+def _hit(tally: Array, u: float, v: float, z: float, best_m: float) -> None:
+    r, c = int(v), int(u)
+    if tally[r, c, _HITS] == 0 or abs(z - best_m) < abs(tally[r, c, _HEIGHT] - best_m):
+        tally[r, c, _HEIGHT] = z
+    if tally[r, c, _HITS] == 0 or z < tally[r, c, _FOOT]:
+        tally[r, c, _FOOT] = z
+    tally[r, c, _HITS] += 1
+    tally[r, c, _SUM_X] += u - c
+    tally[r, c, _SUM_Y] += v - r
+
+
 @njit(cache=True)
 def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[int, int, int, int]:
     tally, points, depth_m = patch.tally, cloud.points, cloud.depth_m
@@ -217,19 +230,15 @@ def _tally(patch: Patch, cloud: Cloud, step_m: float, height_m: float) -> tuple[
                         tally[int(v + share * dv), int(u + share * du), _FLOOR_SEEN] = _SEEN
                     floor_u[column], floor_v[column], floor_z[column] = u, v, z
                     continue
+                # Just under the floor is the far rim, before which a strip would stay unmarked.
+                if z > -_RIM_M:
+                    _hit(tally, u, v, 0.0, best_m)
                 # The ray went through where the floor should be: the drop is there.
                 share = eye_m / (eye_m - z)
                 u, v, z = eye_u + share * (u - eye_u), eye_v + share * (v - eye_v), 0.0
                 if not (0 <= u < size and 0 <= v < size):
                     continue
-            r, c = int(v), int(u)
-            if tally[r, c, _HITS] == 0 or abs(z - best_m) < abs(tally[r, c, _HEIGHT] - best_m):
-                tally[r, c, _HEIGHT] = z
-            if tally[r, c, _HITS] == 0 or z < tally[r, c, _FOOT]:
-                tally[r, c, _FOOT] = z
-            tally[r, c, _HITS] += 1
-            tally[r, c, _SUM_X] += u - c
-            tally[r, c, _SUM_Y] += v - r
+            _hit(tally, u, v, z, best_m)
     return (
         max(int(low_v), 0),
         max(int(low_u), 0),

@@ -44,6 +44,8 @@ class Lookout:
     def before(self, manoeuvre: Manoeuvre, surroundings: Surroundings) -> Look | None:
         """Return a look at unseen floor that a manoeuvre would only just pass."""
         unseen = surroundings.points[surroundings.obstacle_count :]
+        if not len(unseen):
+            return None
         obstacles = by_axis(surroundings.points[: surroundings.obstacle_count])
         from_start = Pose(*manoeuvre.poses[0]).inverse()
         for pose, gap in zip(manoeuvre.poses.tolist(), manoeuvre.gaps_m, strict=True):

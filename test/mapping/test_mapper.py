@@ -322,3 +322,9 @@ def test_only_what_is_thin_and_hangs_free_gets_a_berth(width_m, bottom_m, berth_
     scene.cells()
     _, clearance_cm = scene.replica.plan_layers(Box.around(1.45, 0, 0, 2 * CELL_M))
     assert clearance_cm.item() == pytest.approx(60 - 100 * berth_m, abs=6)
+
+
+def test_a_drop_is_marked_up_to_its_far_rim():
+    scene = Scene(box(2, -0.5, 3, 0.5, height_m=-1.0))
+    scene.look()
+    assert scene.obstacles()[:, 0].max() == pytest.approx(3, abs=0.08)
