@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from meem_nav.boards import explorer
-from meem_nav.boards.board import Board, Walk
+from meem_nav.boards.board import Board, Cell, Walk
 from meem_nav.boards.grids import LISTS, find_grids, listed_boards
 from meem_nav.boards.sub_goals import BoardSubGoals, best_cell
 from meem_nav.boards.tile_maps import TEST_MAPS, draw_tile_board
@@ -63,7 +63,7 @@ def run_trial(trial: Trial, contender: Contender, pictures: Path | None) -> Resu
         steps=steps,
         path=path,
         shortest=float(field[board.start]),
-        left=float(field[walk.track[-1]]),
+        left=_left(field, walk.track[-1]),
     )
 
 
@@ -104,6 +104,15 @@ def _belief(network: EemNetwork, goal: int, goal_or_not: bool, layers: Layers, _
     if goal_or_not:
         layers = layers._replace(objects=np.minimum(layers.objects, OTHER_CLASS))
     return network.log_factors(layers, goal)
+
+
+def _left(field: Array, end: Cell) -> float:
+    """A diagonal move can slip into a pocket that the field does not reach."""
+    if np.isfinite(field[end]):
+        return float(field[end])
+    reached = np.argwhere(np.isfinite(field))
+    gaps = np.hypot(*(reached - end).T)
+    return float(gaps.min() + field[tuple(reached[gaps.argmin()])])
 
 
 def _distances(board: Board) -> Array:
