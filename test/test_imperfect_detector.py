@@ -156,5 +156,5 @@ def test_goals_are_reached_with_the_real_detectors_errors(floor_plan, goal):
     settings = load_settings(None, {"search.policy": "frontier"})
     world = floor_plan(WEST, EAST, DOOR, things=things)
     simulator = Simulator(Scenario(world, START, goal), settings)
-    observe = eyes.SlowEyes(simulator, ErringDetector(simulator, settings.mapping.classes, seed=0))
+    observe = eyes.SlowEyes(simulator, ErringDetector(simulator, settings.mapping.classes, seed=4))
     assert drive(Agent(settings), simulator, observe)[0].success

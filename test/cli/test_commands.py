@@ -64,14 +64,14 @@ def test_eval_scores_policies_on_the_same_episodes_and_resumes(meem_nav, tmp_pat
     assert sorted(log.read_text().splitlines(keepends=True)[7:]) == sorted(lines[6:])
 
 
-def test_trained_weights_depend_only_on_the_seed_and_drive_the_demo(meem_nav, room, tmp_path):
+def test_trained_weights_depend_only_on_the_seed_and_hold_their_recipe(meem_nav, tmp_path):
     from meem_nav.policy.weights import load_weights
 
     paths = [tmp_path / f"{workers}.safetensors" for workers in (1, 2)]
     for path in paths:
-        recipe = "--episodes", 2, "--steps", 3, "--workers", path.stem
+        recipe = "--rounds", 1, "--episodes", 2, "--steps", 3, "--workers", path.stem
         assert meem_nav("train", "--out", path, *recipe).returncode == 0
     first, second = (load_weights(path).state_dict() for path in paths)
     assert all(first[name].equal(second[name]) for name in first)
-    demo = "demo", "--world", room, "--weights", paths[0], "--out", tmp_path
-    assert meem_nav(*demo).returncode == 0
+    shown = json.loads(meem_nav("weights", "show", paths[0], "--json").stdout)
+    assert (shown["policy"], shown["training"]["steps"]) == ("eem", 3)

@@ -60,7 +60,7 @@ def test_slashes_round_a_namespace_do_not_matter(given, kept):
         ("robot: {max_speed_mps: '0,5'}", "'robot.max_speed_mps' is '0,5'"),
         ("robto: {}", "did you mean 'robot'"),
         ("robot: 3", "'robot' is 3"),
-        ("search: {policy: best}", "'eem', 'frontier'"),
+        ("search: {policy: best}", "'eem', 'meem-paper'"),
         ("ros: {namespace: a200-0000}", "a ROS name is letters"),
         ("ros: {stop_topics: [a//b]}", "ros.stop_topics.0"),
         ("ros: {map_frame: ''}", "ros.map_frame"),
