@@ -131,11 +131,11 @@ class HabitatAgent:
 
     def _load_detector(self) -> Detect:
         from meem_nav.perception.detector import Detector
-        from meem_nav.perception.models import class_names, model_folder
 
         detector, words = Detector(self._settings.detector), vocabulary(self._categories)
-        named = class_names(model_folder(self._settings.detector.model)).values()
-        category_of = {name: words[word] for name in named if (word := readings(name)[0]) in words}
+        category_of = {
+            name: words[word] for name in detector.classes if (word := readings(name)[0]) in words
+        }
         self._recognised = set(category_of.values())
 
         def detect(observations: Observations) -> list[Detection]:

@@ -41,6 +41,11 @@ class Detector:
             cause = " ".join(str(error).split())
             raise InputError(f"{settings.model}: cannot be run: {cause:.200}") from error
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Every label that a box can have."""
+        return tuple(self._names.values())
+
     def detect(self, colour: Array) -> tuple[Detection, ...]:
         """Return the boxes in a rows x columns x (red, green, blue) image."""
         scaled = cv2.resize(colour, self._size_px(*colour.shape[:2]), interpolation=cv2.INTER_AREA)
