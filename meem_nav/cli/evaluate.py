@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from meem_nav.cli.evaluate_explore import compare_bonuses, score_weights
 from meem_nav.cli.options import AsJson, Config, RayAddress, Weights, WorkerCount, needs
 from meem_nav.cli.progress import tracked
 from meem_nav.errors import InputError
@@ -56,6 +57,16 @@ def evaluate(
     training_scenes: Annotated[
         bool, typer.Option("--training-scenes", help="In gibson, draw episodes there, for tuning.")
     ] = False,
+    split: Annotated[
+        list[str] | None, typer.Option(help="In gome: tour, image or image-no-map. Repeatable.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=6400, max=10**8, help="In explore, of each training phase.")
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, help="In explore, runs of each policy; 3 if not given."),
+    ] = None,
     episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="Over all splits.")] = None,
     seed: Annotated[
         int, typer.Option(min=0, help="Chooses the episodes, unless the suite lists them.")
@@ -88,6 +99,16 @@ def evaluate(
     episodes = episodes or SUITES[suite].episodes
     if suite == "detector":
         return _survey_detector(data, config, episodes, seed, as_json)
+    if suite == "explore":
+        if weights and (stray := sorted(given & {"--policy", "--steps", "--seeds", "--out"})):
+            raise InputError(f"explore trains nothing with --weights, and so takes no {stray[0]}")
+        runs = range(seed, seed + (seeds or 3)), steps or 200_000, episodes
+        rows = (
+            score_weights(weights, episodes, seed)
+            if weights
+            else compare_bonuses(policy or [], *runs, Workers(workers, ray_address), out)
+        )
+        return _report(rows, suite, as_json)
     names = list(dict.fromkeys(policy or [load_settings(config).search.policy]))
     mount = CameraModel.mounted(*camera) if camera else CameraModel()
     contenders = [
@@ -121,10 +142,7 @@ def evaluate(
     results = run_trials(run_trial, trials, contenders, Workers(workers, ray_address), out)
     results = tracked(results, len(trials) * len(contenders), "episodes")
     rows = summary.summarise(results, [contender.name for contender in contenders], measures)
-    if as_json:
-        print(json.dumps(rows, indent=2))
-    else:
-        _print_table(rows, SUITES[suite])
+    _report(rows, suite, as_json)
     if out:
         from meem_nav.drawing.scores import draw_scores
 
@@ -187,6 +205,13 @@ def _survey_detector(
         print(f"{row['class']}, {row['views']} views: {called or 'never a goal class'}")
 
 
+def _report(rows: list[dict[str, Any]], suite: str, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    else:
+        _print_table(rows, SUITES[suite])
+
+
 def _print_table(rows: list[dict[str, Any]], suite: Suite) -> None:
     from rich import box
     from rich.console import Console
@@ -195,11 +220,11 @@ def _print_table(rows: list[dict[str, Any]], suite: Suite) -> None:
     columns = ("policy", "split", "episodes", "sr", "spl", "dts", *suite.columns)
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     for row in rows:
-        table.add_row(*(str(row[column]) for column in columns))
+        table.add_row(*(str(row.get(column, "")) for column in columns))
     Console(width=120).print(table)
     for row in rows:
         name = f"{row['policy']}, {row['split']}"
-        if row["failures"]:
+        if row.get("failures"):
             print(f"{name}: failed by", ", ".join(f"{k} ({n})" for k, n in row["failures"].items()))
         for score in ("sr", "spl") if row["episodes"] > 1 and "against" in row else ():
             interval = "{mean:+.3f} (95 %: {low:+.3f} to {high:+.3f})"

@@ -64,4 +64,16 @@ SUITES = {
         ("steps", "sr_stopped", "tp", "tn", "fp", "fn"),
         published=("These are floor plans: do not compare them with figures for the 3D scans.",),
     ),
+    "gome": Suite(
+        300,
+        ("--policy", "--out", "--ray-address", "--config", "--data", "--split"),
+        ("false_stops", "collisions", "path_m", "tour_ratio", "nearest_twice"),
+        ("auto", "similarity", "given", "random"),
+    ),
+    "explore": Suite(
+        100,
+        (*_SCORED, "--steps", "--seeds"),
+        ("goals", "coverage", "episode_coverage", "nearest_twice"),
+        ("ngu", "rnd", "icm", "none"),
+    ),
 }

@@ -1,6 +1,8 @@
-"""A detector's files and classes, without torch."""
+"""The files of the detector and of ResNet-50, and the detector's classes, without torch."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from meem_nav.errors import InputError
@@ -9,6 +11,8 @@ from meem_nav.settings.core import class_name
 from meem_nav.settings.detector import is_path
 
 CONFIG = "config.json"
+FEATURE_MODEL = "timm/resnet50.a1_in1k"
+"""Not a setting, as stored features mean nothing to another network."""
 _PROCESSORS = ("preprocessor_config.json", "processor_config.json")
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _FILLERS = ("n/a", "")
@@ -48,6 +52,16 @@ def model_folder(model: str) -> Path:
     if lack := _lack(folder):
         raise InputError(f"{model}: it has no {lack}")
     return folder
+
+
+def feature_weights() -> Path:
+    """Return ResNet-50's weights, which are downloaded only if they are not here yet."""
+    import huggingface_hub as hub
+
+    if isinstance(cached := hub.try_to_load_from_cache(FEATURE_MODEL, _WEIGHTS[0]), str):
+        return Path(cached)
+    with _online(FEATURE_MODEL, "meem-nav fetch"):
+        return Path(hub.hf_hub_download(FEATURE_MODEL, _WEIGHTS[0]))
 
 
 def _checked_names(path: Path, model: str) -> dict[int, str]:
@@ -94,17 +108,27 @@ def _fetched(model: str) -> Path | None:
 
 def _download(model: str) -> Path:
     import huggingface_hub as hub
-    from huggingface_hub.errors import HfHubHTTPError
 
-    try:
-        # One try with a short timeout, as the downloads keep trying for minutes.
-        hub.get_hf_file_metadata(hub.hf_hub_url(model, CONFIG), timeout=5)
+    with _online(model, f"meem-nav fetch --detector {model}"):
         _checked_names(Path(hub.hf_hub_download(model, CONFIG)), model)
         wanted = [*_PROCESSORS, "model*.safetensors", "model.safetensors.index.json"]
         # One at a time, on the connection that has just been shown to work.
         folder = Path(hub.snapshot_download(model, allow_patterns=wanted, max_workers=1))
         if _lack(folder) == _WEIGHTS[0]:
             hub.snapshot_download(model, allow_patterns=_WEIGHTS[1])
+    return folder
+
+
+@contextmanager
+def _online(model: str, command: str) -> Iterator[None]:
+    """Check that the hub has a model, and say what to do if a download fails."""
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        # One try with a short timeout, as the downloads keep trying for minutes.
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, CONFIG), timeout=5)
+        yield
     except InputError:
         raise
     except Exception as error:  # The hub's HTTP library, and so its errors, vary by version.
@@ -114,6 +138,5 @@ def _download(model: str) -> Path:
             ) from error
         raise InputError(
             f"{model}: not on this computer, and the download failed ({type(error).__name__}):"
-            f" run `meem-nav fetch --detector {model}` while online"
+            f" run `{command}` while online"
         ) from error
-    return folder

@@ -13,26 +13,32 @@ from safetensors.torch import save
 
 from meem_nav.errors import InputError
 from meem_nav.policy.eem_network import EemNetwork
+from meem_nav.policy.mlp import Activation, Mlp, Role
 from meem_nav.policy.paper import PaperNetwork
 from meem_nav.settings.core import Domain
 
 SHIPPED = Path(__file__).parents[1] / "models"
 FORMAT, VERSION = "meem_nav.eem", "2"
-Network = EemNetwork | PaperNetwork
+Network = EemNetwork | PaperNetwork | Mlp
 Learner = Literal["eem", "meem-paper", "meem-no-memory"]
 
 
 class Design(BaseModel, frozen=True, extra="forbid"):
     """All that decides a network's tensors."""
 
-    policy: Learner
+    policy: Learner | Role
     domain: Domain
     classes: Annotated[tuple[str, ...], Field(max_length=250)] = ()
     imported: bool = False
+    sizes: Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=10)] = ()
+    activation: Activation = "elu"
 
     @classmethod
     def of(cls, network: Network) -> "Design":
         """Return a network's own."""
+        if isinstance(network, Mlp):
+            shape: dict[str, Any] = {"sizes": network.sizes, "activation": network.activation}
+            return cls(policy=network.role, domain="buildings", **shape)
         if isinstance(network, PaperNetwork):
             policy: Learner = "meem-paper" if network.memory else "meem-no-memory"
             return cls(policy=policy, domain=network.domain)
@@ -41,6 +47,8 @@ class Design(BaseModel, frozen=True, extra="forbid"):
 
     def build(self) -> Network:
         """Return an untrained network."""
+        if self.policy in ("gome-ngu", "ngu-embedding"):
+            return Mlp(self.policy, self.sizes or (1,), self.activation)
         if self.policy == "eem":
             return EemNetwork(self.classes, self.domain, self.imported)
         return PaperNetwork(self.domain, self.policy == "meem-paper")
@@ -56,7 +64,7 @@ def save_weights(network: Network, path: Path, training: Mapping[str, object]) -
     metadata = {
         "format": FORMAT,
         "version": VERSION,
-        "design": Design.of(network).model_dump_json(),
+        "design": Design.of(network).model_dump_json(exclude_defaults=True),
         "training": json.dumps(training),
     }
     tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}

@@ -88,9 +88,7 @@ def scenario_in(scene: "Scene", seed: int, goal: str | None = "chair") -> Scenar
     """Return a start in a scene. If the class is absent, it is anywhere in the main area."""
     world, random = scene.world, _seeded(seed)
     if goal and goal not in world.labels:
-        clearance_m = world.clearance_m()
-        starts = main_area(clearance_m) & _is_roomy(clearance_m, world.cell_m)
-        if starts.any():
+        if (starts := standing_room(world)).any():
             return Scenario(world, world.random_poses(starts, 1, random)[0], goal, scene)
     elif scenario := choose_start(world, goal, random):
         return replace(scenario, scene=scene)
@@ -102,6 +100,12 @@ def main_area(clearance_m: Array) -> Array:
     passable = clearance_m >= PASSAGE_CLEARANCE_M
     _, areas = cv2.connectedComponents(passable.view(np.uint8), connectivity=4)
     return np.asarray(passable & (areas == np.bincount(areas[passable], minlength=1).argmax()))
+
+
+def standing_room(world: World) -> Array:
+    """Return the cells of the main area in which a Husky can turn on the spot."""
+    clearance_m = world.clearance_m()
+    return np.asarray(main_area(clearance_m) & _is_roomy(clearance_m, world.cell_m))
 
 
 def _seeded(seed: int) -> np.random.Generator:

@@ -48,6 +48,8 @@ class Painter:
         model, view = self._stage.model, self._view
         _open_gl().make_current()
         context = _upload(self._stage, lens.width, lens.height)
+        # Each time, as the last picture may have had another size, and so another buffer.
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
         centres = self._data.geom_xpos[self._geoms]
         seen = in_view(centres, self._radii_m, lens, world_from_camera, FAR_M)
         model.geom_group[:] = _HIDDEN_GROUP
@@ -80,12 +82,10 @@ def _open_gl() -> Any:
         raise InputError(f"colour images need OpenGL with no screen: {GL_ADVICE}") from error
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=4)
 def _upload(stage: Stage, width: int, height: int) -> mujoco.MjrContext:
     visual = stage.model.vis
     visual.global_.offwidth, visual.global_.offheight = width, height
     # Shadows and multisampling would cost six times the rest.
     visual.quality.offsamples = visual.quality.shadowsize = 0
-    context = mujoco.MjrContext(stage.model, mujoco.mjtFontScale.mjFONTSCALE_50)
-    mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
-    return context
+    return mujoco.MjrContext(stage.model, mujoco.mjtFontScale.mjFONTSCALE_50)
