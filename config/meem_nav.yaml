@@ -60,6 +60,14 @@ search:
   # How long to wait at a blocked way when there is no other.
   patience_s: 20.0
 
+# Several goals in one request.
+goals:
+  # Unless the request says: the shortest tour, GOME's priority, or as given.
+  # One of auto, similarity and given.
+  order: auto
+  # GOME's exponent: a goal's reward is its similarity to the present view, to this power.
+  xi: 4.0
+
 # When the robot stops.
 safety:
   # Gap that the body keeps from obstacles and from floor that it has not seen.

@@ -1,15 +1,20 @@
 """The whole algorithm without ROS: a frame in, a velocity out."""
 
 import itertools
+from pathlib import Path
 
 from meem_nav.mapping.mapper import SemanticMapper
 from meem_nav.mapping.replica import MapReplica
+from meem_nav.mapping.saving import Saved, save_map, yaml_path
 from meem_nav.mapping.stored import load_stored
 from meem_nav.memory.episodic import EpisodicMemory
+from meem_nav.memory.goal_file import export_goals, load_goals
+from meem_nav.memory.goals import GoalMemory
 from meem_nav.messages import Proposal, RobotState, SubGoal
-from meem_nav.mission.goals import object_goal, pose_goal
+from meem_nav.mission.goals import pose_goal
 from meem_nav.mission.mission import Mission
 from meem_nav.mission.outcome import Outcome, Reason
+from meem_nav.mission.requests import read_request
 from meem_nav.planning.planner import LocalPlanner
 from meem_nav.planning.safety import SafetyMonitor
 from meem_nav.policy.selector import SubGoalSelector
@@ -32,20 +37,21 @@ class Agent:
         for patch in self.mapper.snapshot():
             self.map.apply(patch)
         self.memory = EpisodicMemory(settings.search.forgetting)
+        self.goals = GoalMemory(settings, load_goals(settings.maps.load), self.mapper.lineage)
         self.selector = SubGoalSelector(settings, self.map)
         self.planner = LocalPlanner(settings, self.map)
         self.monitor = SafetyMonitor(settings)
         self.mission = Mission(settings)
         self.sub_goal: SubGoal | None = None
         self.proposal: Proposal | None = None
-        self._classes = settings.mapping.classes
+        self._settings = settings
         self._goal_numbers = itertools.count(1)
 
     def go(self, goal: str | Pose) -> None:
-        """Start on an object class or a pose, in place of any goal that is running."""
+        """Start on a request, such as "chair, image:dock", or a pose, in place of any other."""
         goal_id = str(next(self._goal_numbers))
         if isinstance(goal, str):
-            self.mission.start(object_goal(goal_id, goal, self._classes))
+            self.mission.start(read_request(goal_id, goal, self._settings))
         else:
             self.mission.start(pose_goal(goal_id, [goal]))
         self.sub_goal = self.proposal = None
@@ -57,8 +63,22 @@ class Agent:
         """How the last goal ended; None while it runs."""
         return self.mission.outcome
 
-    def step(self, state: RobotState, depth: Frame, labels: Labels | None = None) -> Velocity:
-        """Take one control period's sensing, and return the velocity to drive at."""
+    def save(self, path: Path | str, overwrite: bool = False) -> Saved:
+        """Write the map with its objects and goals, for `maps.load`."""
+        goals = export_goals(self.goals.store, self.mapper.lineage)
+        return save_map(yaml_path(Path(path)), self.mapper.export(), overwrite, goals)
+
+    def step(
+        self,
+        state: RobotState,
+        depth: Frame,
+        labels: Labels | None = None,
+        colour: Frame | None = None,
+    ) -> Velocity:
+        """Take one control period's sensing, and return the velocity to drive at.
+
+        `colour` is used only when `goals.wants_view(state)`.
+        """
         self.mapper.follow(state)
         surroundings = self.mapper.add_depth(depth, state.pose)
         if labels is not None:
@@ -69,12 +89,19 @@ class Agent:
         objects = self.mapper.objects
 
         task = self.mission.task
+        recall = self.goals.update(
+            task, state, (colour, depth, state.pose) if colour else None, self.sub_goal
+        )
         if task is None:
             return STILL
         recollection = self.memory.update(task, objects, self.sub_goal)
-        self.sub_goal = self.selector.update(task, state, objects, recollection, self.proposal)
+        self.sub_goal = self.selector.update(
+            task, state, objects, recollection, self.proposal, recall
+        )
         self.proposal = self.planner.update(self.sub_goal, state, surroundings)
         verdict = self.monitor.update(state.stamp_s, task, state, surroundings, self.proposal)
+        if recall:
+            self.mission.hear_memory(recall)
         self.mission.watch(state.stamp_s, state.pose, verdict)
         self.mission.follow(objects, self.sub_goal, self.proposal)
         return verdict.velocity if verdict and self.mission.task else STILL

@@ -4,10 +4,13 @@ Whatever derives from a task carries its id, and is ignored under any other task
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
+from meem_nav.reasons import Reason
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
 
 _NO_CORRECTION = Pose()
@@ -111,11 +114,34 @@ class Task:
 
     id: str
     label: str | None = None
-    """The class to find. Without one, the task is to reach `pose`."""
+    """The class to find."""
     pose: Pose | None = None
-    """The pose to reach or, with a label, where to look first."""
+    """In a search, where to look first. Otherwise, the pose to reach."""
     pass_through: bool = False
     """Only come near the pose, in any direction, and do not stop there."""
+    image: str | None = None
+    """The stored goal to go to."""
+    explore: bool = False
+    options: tuple["Task", ...] = ()
+    """If there are any, the task is only to say which of them comes next, by `order`."""
+    order: str = ""
+    object_id: int | None = None
+    """The object of the class that a tour was planned by."""
+
+    @property
+    def name(self) -> str | None:
+        """What a request calls it; None for a pose."""
+        return "explore" if self.explore else f"image:{self.image}" if self.image else self.label
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it cannot be done without the detector."""
+        return self.explore or self.label is not None
+
+    @property
+    def images(self) -> list[str]:
+        """The stored goals that it is about."""
+        return [task.image for task in (self, *self.options) if task.image]
 
 
 def goal_of(task_id: str | None) -> str | None:
@@ -135,6 +161,33 @@ class Recollection:
     """Past sub-goals: x, y and -beta^(t - i)."""
 
 
+class Lead(NamedTuple):
+    """Where a photo may have been taken."""
+
+    pose: Pose
+    evidence: float
+
+
+@dataclass(frozen=True)
+class Recall:
+    """What the goal memory says about one task."""
+
+    task_id: str
+    places: dict[str, Pose] = field(default_factory=dict)
+    """Those of the task's images whose poses are known, and can be trusted."""
+    rewards: dict[str, float] = field(default_factory=dict)
+    """From the present view, of the images to be ranked. The priority goal's is highest."""
+    views: Array = field(default_factory=lambda: np.empty((0, 4)))
+    """Where the robot stood for each view that has been examined, and its similarity."""
+    last_view: Pose | None = None
+    """Of this task."""
+    leads: tuple[Lead, ...] = ()
+    """The best first."""
+    pending: int = 0
+    """How many views are yet to be examined before any of this is to be acted on."""
+    failure: tuple[Reason, str] | None = None
+
+
 class Purpose(str, Enum):
     """Why a sub-goal was chosen, or why there is none."""
 
@@ -143,6 +196,8 @@ class Purpose(str, Enum):
     """Look again at a way that was blocked, and wait there."""
     CHECK = "check"
     """Look at what may be the goal."""
+    VIEW = "view"
+    """Let the goal memory look from there."""
     OBJECT = "object"
     POSE = "pose"
     PASS = "pass"
@@ -150,6 +205,8 @@ class Purpose(str, Enum):
     """Nothing reachable is left to search."""
     UNREACHABLE = "unreachable"
     """The goal's place is known, and no way leads there."""
+    NEXT = "next"
+    """One of the task's options has been chosen."""
 
 
 @dataclass(frozen=True)
@@ -160,8 +217,9 @@ class SubGoal:
     sequence: int
     purpose: Purpose
     pose: Pose | None
-    """None when the purpose is EXHAUSTED or UNREACHABLE."""
+    """None when the purpose is EXHAUSTED, UNREACHABLE or NEXT."""
     object_id: int | None = None
+    option: int = 0
 
 
 class Progress(str, Enum):

@@ -35,3 +35,7 @@ class Reason(str, Enum):
     """The last waypoint is done with, but some were skipped."""
     NOT_READY = "not_ready"
     """A pose came on goal_pose before the actions were open."""
+    MISSED_GOALS = "missed_goals"
+    """Of several goals, some were not reached."""
+    NO_IMAGES = "no_images"
+    """The goal memory has no colour images, or no network to compare them with."""

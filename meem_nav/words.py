@@ -1,8 +1,13 @@
-"""The everyday words for a class."""
+"""The everyday words for a class, and the names of stored goals."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
+from meem_nav.errors import InputError
+
+VIEW_PREFIX = "view-"
+_LONGEST_NAME = 80
 _SYNONYMS = (
     ("couch", "sofa", "settee", "loveseat"),
     ("tv", "television", "tv monitor", "tv set", "telly", "monitor"),
@@ -68,6 +73,25 @@ def readings(text: str) -> list[str]:
         for word in (_letters(text), _letters(_ARTICLE.sub("", text)))
         if word.endswith(plural)
     ]
+
+
+def tidy(text: str) -> str:
+    """Return typed text in lower case, with plain characters, single spaces and no quotes."""
+    plain = unicodedata.normalize("NFKC", text)
+    visible = "".join(it for it in plain if unicodedata.category(it) != "Cf")
+    return " ".join(visible.lower().split()).strip("\"'\u2018\u2019\u201c\u201d ")
+
+
+def goal_name(text: str) -> str:
+    """Return the name that a new goal is stored under, if a request could spell it."""
+    name = tidy(text[: 10 * _LONGEST_NAME])
+    if not 0 < len(name) <= _LONGEST_NAME or re.search(r"[,;=]", name) or not name.isprintable():
+        raise InputError(
+            f"{text!r:.100}: a goal's name has 1 to {_LONGEST_NAME} characters, and no , ; or ="
+        )
+    if name.startswith(VIEW_PREFIX):
+        raise InputError(f"{name!r}: names that start with {VIEW_PREFIX} are for explore's views")
+    return name
 
 
 def _letters(name: str) -> str:

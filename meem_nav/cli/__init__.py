@@ -10,6 +10,7 @@ from meem_nav.cli.doctor import doctor
 from meem_nav.cli.evaluate import evaluate
 from meem_nav.cli.fetch import fetch
 from meem_nav.cli.go import go
+from meem_nav.cli.goals import goals
 from meem_nav.cli.replay import replay
 from meem_nav.cli.save import save
 from meem_nav.cli.train import train
@@ -28,12 +29,13 @@ app.command()(replay)
 app.command()(train)
 app.command("eval")(evaluate)
 app.command()(bench)
+app.add_typer(goals, name="goals")
 app.add_typer(weights, name="weights")
 
 
 @app.callback()
 def _overview() -> None:
-    """Find objects and drive to poses with a Clearpath Husky, real or simulated."""
+    """Go to objects, photos' places and poses with a Clearpath Husky, real or simulated."""
 
 
 def main() -> None:

@@ -109,7 +109,8 @@ def evaluate(
             else compare_bonuses(policy or [], *runs, Workers(workers, ray_address), out)
         )
         return _report(rows, suite, as_json)
-    names = list(dict.fromkeys(policy or [load_settings(config).search.policy]))
+    usual = SUITES[suite].policies if suite == "gome" else [load_settings(config).search.policy]
+    names = list(dict.fromkeys(policy or usual))
     mount = CameraModel.mounted(*camera) if camera else CameraModel()
     contenders = [
         replace(
@@ -128,6 +129,11 @@ def evaluate(
 
         run_trial = house.run_trial
         trials = house.plan_trials(house.find_scene(data), episodes, seed, absent, rearranged)
+    elif suite == "gome":
+        from meem_nav.evaluation import gome, house
+
+        run_trial, measures = gome.run_trial, [summary.driving, gome.touring]
+        trials = gome.plan_trials(house.find_scene(data), split or (), episodes, seed)
     elif suite == "gibson":
         run_trial, measures = gibson.run_trial, [summary.stepping, gibson.outcomes]
         trials = gibson.plan_trials(data, episodes, seed, training_scenes)
@@ -139,8 +145,10 @@ def evaluate(
         trials = (
             boards.plan_grid(data, episodes, seed) if grid else boards.plan_tile(episodes, seed)
         )
-    results = run_trials(run_trial, trials, contenders, Workers(workers, ray_address), out)
-    results = tracked(results, len(trials) * len(contenders), "episodes")
+    # With one goal, there is no order to compare.
+    entries = {it: contenders[: 1 if it.split.startswith("image") else None] for it in trials}
+    results = run_trials(run_trial, entries, Workers(workers, ray_address), out)
+    results = tracked(results, sum(map(len, entries.values())), "episodes")
     rows = summary.summarise(results, [contender.name for contender in contenders], measures)
     _report(rows, suite, as_json)
     if out:

@@ -2,18 +2,28 @@
 
 import math
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from meem_nav.cli import options
+from meem_nav.cli.goals import connected, name_of
 from meem_nav.cli.ros_check import require_ros
 from meem_nav.errors import InputError
+from meem_nav.words import goal_name
 
 
 def go(
     goal: Annotated[
-        list[str] | None, typer.Argument(help="The class to find, such as chair.", metavar="CLASS")
+        list[str] | None,
+        typer.Argument(
+            help="Such as chair, image:dock or explore; several between commas.", metavar="GOALS"
+        ),
+    ] = None,
+    image: Annotated[
+        list[Path] | None,
+        typer.Option(help="Store a photo under its file's name, and go there. Repeatable."),
     ] = None,
     pose: Annotated[
         tuple[float, float, float] | None,
@@ -23,24 +33,29 @@ def go(
     config: options.Config = None,
     robot_yaml: options.RobotYaml = None,
     namespace: options.Namespace = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the stack.")] = 60.0,
+    wait: options.Wait = 60.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
 ) -> None:
-    """Find an object or drive to a pose. Ctrl-C cancels. Exits 0 only if the goal was reached."""
-    if bool(goal) == bool(pose):
-        raise InputError("give either a class, as in `meem-nav go chair`, or --pose X Y HEADING")
+    """Go to objects, photos' places or a pose. Ctrl-C cancels. Exits 0 only if all were reached."""
+    if bool(goal or image) == bool(pose):
+        raise InputError("give either goals, as in `meem-nav go chair`, or --pose X Y HEADING")
+    photos = {goal_name(name_of(path)): path for path in image or ()}
+    if len(photos) < len(set(image or ())):
+        raise InputError(
+            "two photos have the same name: store one with `meem-nav goals add --name`"
+        )
     require_ros()
     from rich.console import Console
 
-    from meem_nav.ros.client import Navigator
     from meem_nav.ros.codec import encode
     from meem_nav.ros.processes import STOP_SIGNALS
     from meem_nav.sensing.geometry import Pose
-    from meem_nav.settings.clearpath import load_robot
 
-    settings = load_robot(config, options.overrides(namespace, {}), robot_yaml).settings
-    target = Pose(pose[0], pose[1], math.radians(pose[2])) if pose else " ".join(goal or ())
-    with Navigator(settings.ros.namespace, wait) as navigator:
+    text = ", ".join(filter(None, [" ".join(goal or ()), *(f"image:{name}" for name in photos)]))
+    target = Pose(pose[0], pose[1], math.radians(pose[2])) if pose else text
+    with connected(config, robot_yaml, namespace, wait) as navigator:
+        for name, path in photos.items():
+            navigator.goals.add_photo(name, path)
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: navigator.interrupt())
         with Console(stderr=True).status("waiting for the stack") as line:

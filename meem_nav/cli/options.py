@@ -20,6 +20,7 @@ RobotYaml = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for the stack.")]
 WorkerCount = Annotated[int, typer.Option(min=1, max=256, help="Processes that run episodes.")]
 RayAddress = Annotated[
     str | None, typer.Option(help="Run the episodes on this Ray cluster: HOST:PORT, or auto.")

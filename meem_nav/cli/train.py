@@ -23,7 +23,9 @@ _SIZES: dict[tuple[str, str], dict[str, Any]] = {
 
 
 def train(
-    domain: Annotated[str, typer.Argument(help="buildings, grid or tile.")] = "buildings",
+    domain: Annotated[
+        str, typer.Argument(help="buildings, grid or tile; or views, for explore's embedding.")
+    ] = "buildings",
     out: Annotated[Path, typer.Option(help="The new weights file.")] = Path("out/eem.safetensors"),
     policy: Annotated[str, typer.Option(help="eem, meem-paper or meem-no-memory.")] = "eem",
     world: Annotated[
@@ -49,6 +51,13 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train an exploration model, for use with --weights. The same command resumes a run."""
+    if out.exists():
+        raise InputError(f"{out} exists already; give --out the name of a new file")
+    needs("tensorboard", "train", "training")
+    if domain == "views":
+        if policy != "eem" or world or start_from or rounds or ray_address or workers > 1:
+            raise InputError("views takes only --out, --episodes, --steps and --seed")
+        return _train_views(out, episodes or 60, steps or 8000, seed, as_json)
     if (policy, domain) not in _SIZES:
         pairs = ", ".join(f"{a} for {b}" for a, b in _SIZES)
         raise InputError(f"there is no {policy:.40} for {domain:.40} to train; there are {pairs}")
@@ -56,9 +65,6 @@ def train(
         raise InputError("Q-learning runs in one process, and has no rounds")
     if policy != "eem" and steps and domain != "grid":
         raise InputError("Q-learning takes --steps only on the grid, for its lower layer")
-    if out.exists():
-        raise InputError(f"{out} exists already; give --out the name of a new file")
-    needs("tensorboard", "train", "training")
     from meem_nav.parallel import Workers
     from meem_nav.policy.weights import shipped
     from meem_nav.training import train as training
@@ -79,6 +85,16 @@ def train(
     if record.get("explained") is not None:
         print(f"on held-out searches it removes {record['explained']:.0%} of geometry's error")
     print(f"for the curves: tensorboard --logdir {training.run_folder(out)}")
+
+
+def _train_views(out: Path, buildings: int, steps: int, seed: int, as_json: bool) -> None:
+    from meem_nav.policy.weights import save_weights
+    from meem_nav.training.embedding import train_embedding
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    network, record = train_embedding(buildings, steps, seed, tracked)
+    save_weights(network, out, record)
+    print(json.dumps({**record, "weights": str(out)}, indent=2) if as_json else f"wrote {out}")
 
 
 def _worlds(domain: str, policy: str, given: list[str] | None) -> tuple[str, ...]:

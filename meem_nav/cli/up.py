@@ -112,9 +112,11 @@ def _check_world(settings: "Settings", world: "World") -> None:
 def _check_files(settings: "Settings") -> None:
     """Fail here in one line, rather than in a node that is restarted."""
     if settings.maps.load or settings.maps.keep_out:
-        from meem_nav.mapping.stored import check_map_files
+        from meem_nav.mapping.stored import load_stored
+        from meem_nav.memory.goal_file import load_goals
 
-        check_map_files(settings)
+        load_stored(settings)
+        load_goals(settings.maps.load)
     from meem_nav.settings.core import LEARNED
 
     if settings.search.policy in LEARNED:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -45,15 +45,23 @@ def import_(
     like: Annotated[
         Path | None, typer.Option(help="The environment's `weights`, if not the shipped ones.")
     ] = None,
+    activation: Annotated[
+        str, typer.Option(help="Of a GOME-NGU policy, as it was trained: elu, relu, tanh or selu.")
+    ] = "elu",
     as_json: AsJson = False,
 ) -> None:
-    """Take the EEM and its observation normaliser out of a checkpoint. No code in it is run."""
+    """Take an EEM or a GOME-NGU policy out of a checkpoint. No code in it is run."""
     if out.exists():
         raise InputError(f"{out} exists already; give --out the name of a new file")
+    from meem_nav.policy.mlp import ACTIVATIONS, Activation, Mlp
     from meem_nav.policy.weights import load_weights, save_weights
     from meem_nav.training.checkpoints import import_checkpoint
 
-    network, record = import_checkpoint(checkpoint, load_weights(like))
+    if activation not in ACTIVATIONS:
+        raise InputError(f"--activation is {activation!r:.40}: give {', '.join(ACTIVATIONS)}")
+    network, record = import_checkpoint(
+        checkpoint, load_weights(like), cast(Activation, activation)
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     save_weights(network, out, record)
     if as_json:
@@ -61,3 +69,5 @@ def import_(
     else:
         having = "with its" if record["normalised"] else "which has no"
         print(f"wrote {out} from {record['trainer']}'s checkpoint, {having} observation normaliser")
+        if isinstance(network, Mlp):
+            print(f"it is a GOME-NGU policy, taken to use {activation} (see --activation)")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from meem_nav.agent import Agent
 from meem_nav.sensing.frames import Frame, Labels
-from meem_nav.sensing.geometry import STILL, Pose, wrap
+from meem_nav.sensing.geometry import STILL, Pose
 from meem_nav.settings.core import CONTROL_PERIOD_S
 from meem_nav.sim.eyes import Observe
 from meem_nav.sim.simulator import Simulator
@@ -37,19 +37,33 @@ def run_episode(
     limit_s: float = TIME_LIMIT_S,
     observe: Observe | None = None,
 ) -> Episode:
-    """Drive until the agent ends the goal, touches something or runs out of time.
-
-    `watch` gets the depth and labels of each control period. These are the true labels, unless
-    `observe` gives others.
-    """
+    """Give the agent the scenario's goal, and `drive`."""
     scenario = simulator.scenario
     goal = scenario.goal
     if goal is None:
         raise ValueError("the scenario has no goal")
     agent.go(goal if isinstance(goal, str) else scenario.start.inverse().compose(goal))
+    return drive(agent, simulator, lambda: _is_there(simulator, goal), watch, limit_s, observe)
+
+
+def drive(
+    agent: Agent,
+    simulator: Simulator,
+    is_there: Callable[[], bool],
+    watch: Watcher | None = None,
+    limit_s: float = TIME_LIMIT_S,
+    observe: Observe | None = None,
+) -> Episode:
+    """Drive until the agent ends its goal, touches something or runs out of time.
+
+    `watch` gets the depth and labels of each control period. These are the true labels, unless
+    `observe` gives others.
+    """
+    paint = getattr(simulator, "colour", None)
     while not (agent.outcome or simulator.collisions) and simulator.time_s < limit_s - 1e-6:
         depth, labels = (observe or simulator.observe)()
-        velocity = agent.step(simulator.state, depth, labels)
+        colour = paint() if paint and agent.goals.wants_view(simulator.state) else None
+        velocity = agent.step(simulator.state, depth, labels, colour)
         if watch:
             watch(depth, labels)
         simulator.step(velocity, CONTROL_PERIOD_S)
@@ -62,7 +76,7 @@ def run_episode(
         reason, detail = "collision", "the robot touched something"
     elif outcome is None:
         reason, detail = "timeout", f"still going after {limit_s:g} s"
-    elif outcome.succeeded and not _is_there(simulator, goal):
+    elif outcome.succeeded and not is_there():
         reason, detail = "false_stop", "the robot stopped, but not at the goal"
     else:
         reason, detail = outcome.reason.value, outcome.detail
@@ -74,5 +88,4 @@ def _is_there(simulator: Simulator, goal: str | Pose) -> bool:
     pose = simulator.pose
     if isinstance(goal, str):
         return simulator.scenario.reached_object(pose, goal, simulator.robot)
-    askew_rad = abs(wrap(pose.yaw - goal.yaw))
-    return pose.distance_to(goal) <= POSE_WITHIN_M and askew_rad <= POSE_WITHIN_RAD
+    return pose.is_near(goal, POSE_WITHIN_M, POSE_WITHIN_RAD)

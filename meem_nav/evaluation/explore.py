@@ -13,10 +13,10 @@ from meem_nav.errors import InputError
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
 from meem_nav.memory.priority import XI
 from meem_nav.parallel import Workers
-from meem_nav.policy.mlp import Mlp
+from meem_nav.policy.mlp import ACTION_SIZE, GOALS, OBSERVATION_SIZE, Mlp
 from meem_nav.policy.weights import save_weights
 from meem_nav.sensing.geometry import Array, Pose
-from meem_nav.training.goals_env import ACTION_SIZE, GOALS, OBSERVATION_SIZE, GoalsEnv, course
+from meem_nav.training.goals_env import GoalsEnv, course
 
 CELL_M = 0.5
 REWARDS = {"gome": XI, "gome-equal-rewards": 0.0}

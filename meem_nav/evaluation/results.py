@@ -38,6 +38,7 @@ class Result(Episode):
     run: str = ""
     """A digest of everything that decides the episode, other than the code."""
     steps: int = 0
+    nearest_twice: bool = False
 
     @classmethod
     def of_steps(

@@ -1,7 +1,8 @@
 """Runs a suite's trials for several policies, in parallel and resumably."""
 
+import functools
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,24 +13,23 @@ from meem_nav.parallel import Workers
 
 def run_trials(
     run_trial: RunTrial,
-    trials: Sequence[Trial],
-    contenders: Sequence[Contender],
+    trials: Mapping[Trial, Sequence[Contender]],
     workers: Workers,
     out: Path | None,
 ) -> Iterable[Result]:
-    """Yield a result for each trial and contender, those already in `out` first."""
+    """Yield a result for each trial and each of its contenders, those already in `out` first."""
     log = pictures = None
     if out:
         pictures = out.resolve() / "failures"
         pictures.mkdir(parents=True, exist_ok=True)
         log = ResultFile(out / "episodes.jsonl")
-    setups = [_describe(contender) for contender in contenders]
+    describe = functools.cache(_describe)
     jobs = []
     # Map by map, so that a worker loads each once.
     for trial in sorted(trials, key=lambda trial: trial.world):
         missing = {}
-        for contender, setup in zip(contenders, setups, strict=True):
-            run = hashlib.sha256(f"{trial} {setup}".encode()).hexdigest()[:16]
+        for contender in trials[trial]:
+            run = hashlib.sha256(f"{trial} {describe(contender)}".encode()).hexdigest()[:16]
             if log and run in log.known:
                 yield log.known[run]
             else:

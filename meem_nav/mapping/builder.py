@@ -62,9 +62,8 @@ class MapBuilder:
 
     def add_odometry(self, message: Any) -> bool:
         """Take an Odometry, and return whether it started a new map."""
-        localiser, restarts, pose = self.localiser, self.localiser.restarts, message.pose.pose
-        sample = Sample.of(message.header, pose.position, pose.orientation)
-        localiser.add_odometry(message.header.frame_id, message.child_frame_id, sample)
+        localiser, restarts = self.localiser, self.localiser.restarts
+        localiser.add_odometry_message(message)
         restarted = localiser.restarts != restarts or (not self._placed and self._can_place())
         if restarted:
             self._start_map()
@@ -98,13 +97,7 @@ class MapBuilder:
 
     def export(self) -> MapExport:
         """Return the map as it is saved."""
-        objects, lineage = self.mapper.export_objects(), self.epoch
-        if self._placed and (sidecar := self._stored.sidecar):
-            # Objects of classes that this run does not know are not this run's to drop.
-            classes, lineage = self._settings.mapping.classes, sidecar.lineage
-            objects += tuple(item for item in sidecar.objects if item.label not in classes)
-        bookmark = self.localiser.bookmark() if self.localiser.state else None
-        return MapExport(lineage, tuple(self.mapper.snapshot()), objects, bookmark)
+        return self.mapper.export(self.localiser.bookmark() if self.localiser.state else None)
 
     def _can_place(self) -> bool:
         state = self.localiser.state

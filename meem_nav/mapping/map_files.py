@@ -16,7 +16,7 @@ from meem_nav.yaml_files import read_mapping, validate
 MAX_PIXELS = 64_000_000
 MAX_SIDE_M = 500.0
 UNKNOWN_GREY = 205
-SIDECAR_KEY = "meem_nav_objects"
+SIDECAR_KEY, GOALS_KEY = "meem_nav_objects", "meem_nav_goals"
 
 
 class MapHeader(BaseModel):

@@ -1,6 +1,7 @@
 """Builds the semantic map from depth and labels."""
 
 import math
+import uuid
 from collections import deque
 
 import cv2
@@ -15,13 +16,14 @@ from meem_nav.mapping.labels import apply_labels
 from meem_nav.mapping.laser import fuse_scan
 from meem_nav.mapping.objects import ObjectMap
 from meem_nav.mapping.pace import Pacer
-from meem_nav.mapping.sidecar import StoredObject
+from meem_nav.mapping.saving import MapExport
 from meem_nav.mapping.stored import StoredMaps
 from meem_nav.mapping.surfaces import Eye
 from meem_nav.mapping.tiles import TILE, Box, TiledGrid
 from meem_nav.messages import MapObject, MapPatch, RobotState, Surroundings
 from meem_nav.sensing.frames import Detections, Frame, Labels
 from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.sensing.localiser import Bookmark
 from meem_nav.sensing.scans import Scan
 from meem_nav.settings import Settings
 
@@ -56,8 +58,10 @@ class SemanticMapper:
         for layer in stored.layers() if stored else ():
             box = Box.of(layer.row, layer.column, layer.cells)
             self._cells.write(box, self._cells.read(box) | layer.cells)
-        if stored and stored.sidecar:
-            self._objects.restore(stored.sidecar.objects)
+        self.lineage = stored.lineage if stored and stored.plan else uuid.uuid4().hex
+        """The same wherever a pose means the same place."""
+        self._restored = stored.sidecar.objects if stored and stored.sidecar else ()
+        self._objects.restore(self._restored)
         self._load_window(self._window_at(0.0, 0.0))
 
     @property
@@ -65,9 +69,12 @@ class SemanticMapper:
         """Every object seen so far; the same tuple while none changes."""
         return self._objects.objects
 
-    def export_objects(self) -> tuple[StoredObject, ...]:
-        """Return the objects as they are saved."""
-        return self._objects.export()
+    def export(self, odometry: Bookmark | None = None) -> MapExport:
+        """Return the map as it is saved."""
+        # Objects of classes that this run does not know are not this run's to drop.
+        others = (it for it in self._restored if it.label not in self._settings.mapping.classes)
+        objects = (*self._objects.export(), *others)
+        return MapExport(self.lineage, tuple(self.snapshot()), objects, odometry)
 
     def add_depth(self, depth: Frame, robot: Pose) -> Surroundings:
         """Map one depth frame, taken with the robot at this pose."""

@@ -163,7 +163,7 @@ class _Player:
     def _add_odometry(self, message: Any) -> None:
         mapper = self._builder.mapper
         if self._builder.add_odometry(message):
-            self._end_part(lambda: MapExport("", tuple(mapper.snapshot()), mapper.export_objects()))
+            self._end_part(mapper.export)
 
     def _end_part(self, export: Callable[[], MapExport]) -> None:
         self._parts += bool(self._track)

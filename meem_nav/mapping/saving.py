@@ -1,7 +1,7 @@
-"""Writes a map as map_server's two files and a sidecar, all three or none.
+"""Writes a map as map_server's two files, a sidecar and the goal memory: all of them or none.
 
-The image and the sidecar get new names at each save. Only the YAML file, which names them, is
-replaced, in one rename.
+All but the YAML file get new names at each save. Only that file, which names them, is replaced, in
+one rename.
 """
 
 import fcntl
@@ -10,7 +10,7 @@ import re
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ import yaml
 from meem_nav.errors import InputError
 from meem_nav.mapping.cells import CELL_M, KEEP_OUT, to_occupancy
 from meem_nav.mapping.map_files import (
+    GOALS_KEY,
     MAX_PIXELS,
     MAX_SIDE_M,
     SIDECAR_KEY,
@@ -69,6 +70,17 @@ class MapExport:
         return OccupancyMap(whole, CELL_M, corner)
 
 
+class Goals(Protocol):
+    """A goal memory that is ready to be written."""
+
+    @property
+    def content(self) -> bytes:
+        """The file."""
+
+    def lacks(self, path: Path) -> list[str]:
+        """Return the names that replacing an earlier file would lose."""
+
+
 class Saved(NamedTuple):
     """What went into a save."""
 
@@ -88,7 +100,9 @@ def yaml_path(path: Path) -> Path:
     return path if path.suffix in (".yaml", ".yml") else path.with_name(f"{path.name}.yaml")
 
 
-def save_map(path: Path, export: MapExport, overwrite: bool = False) -> Saved:
+def save_map(
+    path: Path, export: MapExport, overwrite: bool = False, goals: Goals | None = None
+) -> Saved:
     """Save to a YAML file. Without `overwrite`, only an earlier save of this map is replaced."""
     plan, path = export.occupancy(), Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -96,10 +110,10 @@ def save_map(path: Path, export: MapExport, overwrite: bool = False) -> Saved:
     try:
         # Or one save could sweep away the files that another has yet to name.
         fcntl.flock(folder, fcntl.LOCK_EX)
-        if not overwrite and path.exists() and _lineage_of(path) != export.lineage:
-            raise InputError(f"{path} holds something else: choose another name, or --overwrite")
+        if not overwrite and path.exists() and (other := _at_stake(path, export, goals)):
+            raise InputError(f"{path} holds {other}: choose another name, or --overwrite")
         try:
-            draft = _write_set(path, plan, export)
+            draft = _write_set(path, plan, export, goals)
             os.fsync(folder)
             draft.replace(path)
             os.fsync(folder)
@@ -113,14 +127,21 @@ def save_map(path: Path, export: MapExport, overwrite: bool = False) -> Saved:
     return Saved(str(path), float(floor_m2), [item.label for item in export.objects])
 
 
-def _lineage_of(path: Path) -> str | None:
+def _at_stake(path: Path, export: MapExport, goals: Goals | None) -> str:
+    """Say what replacing a YAML file would lose, if anything."""
     try:
-        return read_sidecar(path.parent / str(read_mapping(path).get(SIDECAR_KEY))).lineage
+        header = read_mapping(path)
+        if read_sidecar(path.parent / str(header.get(SIDECAR_KEY))).lineage == export.lineage:
+            if not header.get(GOALS_KEY):
+                return ""
+            lost = goals.lacks(path.parent / str(header[GOALS_KEY])) if goals else ["all"]
+            return f"goals that this save lacks ({', '.join(lost):.100})" if lost else ""
     except InputError:
-        return None
+        pass
+    return "something else"
 
 
-def _write_set(path: Path, plan: OccupancyMap, export: MapExport) -> Path:
+def _write_set(path: Path, plan: OccupancyMap, export: MapExport, goals: Goals | None) -> Path:
     stem = f"{path.stem}.{uuid.uuid4().hex[:12]}"
     grey = np.full(plan.values.shape, UNKNOWN_GREY, np.uint8)
     grey[plan.values == 0], grey[plan.values > 0] = _FREE_GREY, _OCCUPIED_GREY
@@ -137,10 +158,12 @@ def _write_set(path: Path, plan: OccupancyMap, export: MapExport) -> Path:
         # Just under the unknown grey's occupancy, or map_server would load it as free.
         "free_thresh": 0.196,
         SIDECAR_KEY: f"{stem}.json",
+        **({GOALS_KEY: f"{stem}.zip"} if goals else {}),
     }
     for ending, content in {
         "pgm": cv2.imencode(".pgm", grey[::-1])[1].tobytes(),
         "json": sidecar.model_dump_json().encode(),
+        **({"zip": goals.content} if goals else {}),
         "draft": yaml.safe_dump(header, sort_keys=False, default_flow_style=None).encode(),
     }.items():
         with path.with_name(f"{stem}.{ending}").open("xb") as file:
@@ -152,7 +175,7 @@ def _write_set(path: Path, plan: OccupancyMap, export: MapExport) -> Path:
 
 def _sweep(path: Path) -> None:
     """Delete this map's files that no YAML file names; a copy of an earlier one still may."""
-    ours = re.compile(rf"{re.escape(path.stem)}(\.[0-9a-f]{{12}}\.(?:pgm|json|draft))")
+    ours = re.compile(rf"{re.escape(path.stem)}(\.[0-9a-f]{{12}}\.(?:pgm|json|zip|draft))")
     files = [file for file in path.parent.iterdir() if file.is_file()]
     headers = (file for file in files if file == path or re.search(r"\.ya?ml", file.name))
     try:

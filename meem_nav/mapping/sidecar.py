@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from meem_nav.errors import InputError
 from meem_nav.sensing.localiser import Bookmark
-from meem_nav.yaml_files import validate
+from meem_nav.yaml_files import Model, validate
 
 VERSION = 1
 MAX_BYTES = 16 << 20
@@ -47,13 +47,18 @@ def read_sidecar(path: Path) -> Sidecar:
         raise InputError(f"{path}: {error.strerror}; it holds the map's objects") from error
     if len(source) > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES >> 20} MiB, too large for a map's objects")
+    return parse_versioned(source, Sidecar, VERSION, path)
+
+
+def parse_versioned(source: bytes, model: type[Model], version: int, path: Path) -> Model:
+    """Return JSON of a stored format as its model, or name what is wrong with it."""
     try:
         content = json.loads(source)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error
-    version = content.get("version") if isinstance(content, dict) else None
-    if version != VERSION:
+    found = content.get("version") if isinstance(content, dict) else None
+    if found != version:
         raise InputError(
-            f"{path}: its version is {version!r:.20}, and this meem_nav reads version {VERSION}"
+            f"{path}: its version is {found!r:.20}, and this meem_nav reads version {version}"
         )
-    return validate(Sidecar, content, path)
+    return validate(model, content, path)

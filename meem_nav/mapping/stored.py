@@ -1,6 +1,8 @@
 """The map and the keep-out mask that the settings name."""
 
+import uuid
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from meem_nav.errors import InputError
@@ -23,6 +25,11 @@ class StoredMaps:
     plan: OccupancyMap | None = None
     sidecar: Sidecar | None = None
     mask: OccupancyMap | None = None
+
+    @cached_property
+    def lineage(self) -> str:
+        """What tells the plan's frame from others. A plan that we did not save gets a new one."""
+        return self.sidecar.lineage if self.sidecar else uuid.uuid4().hex
 
     def layers(self) -> list[MapPatch]:
         """Return the files as cell flags."""
@@ -55,11 +62,6 @@ def load_stored(settings: Settings) -> StoredMaps:
     if plan and mask and not _are_near(extent_of(plan), extent_of(mask)):
         raise InputError(f"{paths.keep_out}: it lies far from {paths.load}; check its 'origin'")
     return StoredMaps(plan, read_sidecar(plan.sidecar) if plan and plan.sidecar else None, mask)
-
-
-def check_map_files(settings: Settings) -> None:
-    """Raise InputError unless the mapper can start from these settings' files."""
-    load_stored(settings)
 
 
 def _read(path: Path) -> OccupancyMap:

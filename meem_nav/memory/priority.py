@@ -2,7 +2,9 @@
 
 from typing import Any
 
-XI = 4.0
+from meem_nav.settings.core import GoalSettings
+
+XI = GoalSettings().xi
 
 
 def goal_rewards(view: Any, goals: Any, xi: float = XI) -> Any:

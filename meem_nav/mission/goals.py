@@ -17,7 +17,7 @@ _LEAST_LIKENESS = 0.7
 
 @dataclass(frozen=True)
 class Goal:
-    """Tasks to finish in order."""
+    """Tasks to finish."""
 
     id: str
     tasks: tuple[Task, ...]
@@ -27,12 +27,8 @@ class Goal:
     """Further rounds of all the tasks."""
     may_skip: bool = False
     """Whether a blocked task is skipped, rather than the end of the goal."""
-
-    def task_at(self, step: int) -> Task | None:
-        """Return a step's task, with an id that no other round has; None after the last."""
-        if step >= len(self.tasks) * (self.loops + 1):
-            return None
-        return replace(self.tasks[step % len(self.tasks)], id=f"{self.id}/{step}")
+    order: str = ""
+    """If there is one, each task is chosen by it from those that are left."""
 
     def owns(self, task_id: str | None) -> bool:
         """Return whether this is the id of one of the goal's steps."""
@@ -50,10 +46,6 @@ def parse_class(text: str, classes: Sequence[str]) -> str:
     known = _summary(classes)
     if not name:
         raise InputError(f"the goal is empty; {known}")
-    if "," in name or "order=" in name:
-        raise InputError(f"{name!r:.60}: several goals at once are not supported; name one class")
-    if name.startswith("image:") or name == "explore":
-        raise InputError(f"{name!r:.60}: only an object class or a pose can be a goal; {known}")
     bare = min(spellings, key=len)
     close = difflib.get_close_matches(bare, words, n=1, cutoff=_LEAST_LIKENESS)
     hint = f" (did you mean '{words[close[0]]}'?)" if close else ""
@@ -65,12 +57,6 @@ def _summary(classes: Sequence[str]) -> str:
         return f"the classes are {', '.join(classes)}"
     examples = ", ".join(sorted(classes, key=lambda name: name not in GOAL_CLASSES)[:4])
     return f"there are {len(classes)}, such as {examples}; `meem-nav fetch` lists a detector's"
-
-
-def object_goal(goal_id: str, text: str, classes: Sequence[str], hint: Pose | None = None) -> Goal:
-    """Return the goal of finding the class in `text`, looking first at `hint`."""
-    label = parse_class(text, classes)
-    return Goal(goal_id, (Task(f"{goal_id}/0", label, hint and checked_pose(hint)),))
 
 
 def pose_goal(goal_id: str, poses: Sequence[Pose]) -> Goal:

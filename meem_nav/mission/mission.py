@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 
-from meem_nav.messages import MapObject, Progress, Proposal, Purpose, SubGoal, Task
+from meem_nav.messages import MapObject, Progress, Proposal, Purpose, Recall, SubGoal, Task
 from meem_nav.mission.goals import Goal
 from meem_nav.mission.outcome import Miss, Outcome, Reason, Target
 from meem_nav.planning.safety import Verdict
@@ -18,6 +19,8 @@ LABEL_TIMEOUT_S = 10.0
 """How long a search may go without labels; a detector on a CPU is slow."""
 LOAD_TIMEOUT_S = 120.0
 """How long into a goal a detector that is loading is waited for."""
+MEMORY_TIMEOUT_S = 30.0
+"""How long the goal memory may be silent, once it has loaded its network."""
 _REWOUND_S = 0.2
 """A clock that goes back by more than this was restarted, not just corrected."""
 _NEW_MAP_WAIT_S = 0.8
@@ -54,7 +57,12 @@ class Mission:
         self.task: Task | None = None
         self.outcome: Outcome | None = None
         self.elapsed_s = 0.0
+        self.index = 0
+        """Which of the goal's tasks is the current one."""
         self._step = 0
+        self._left: list[int] = []
+        self._recall_due_s, self._views_problem = LOAD_TIMEOUT_S, ""
+        self._is_recalling = False
         self._targets: dict[int, Target] = {}
         self._missed: list[Miss] = []
         self._recoveries: dict[str, int] = {}
@@ -65,9 +73,9 @@ class Mission:
         self._detector_is_loading, self._detector_problem = False, ""
 
     @property
-    def index(self) -> int:
-        """Which of the goal's tasks is the current one."""
-        return self._step % len(self.goal.tasks)
+    def targets(self) -> tuple[Target, ...]:
+        """What the goal has reached so far."""
+        return tuple(self._targets.values())
 
     @property
     def recoveries(self) -> int:
@@ -76,7 +84,8 @@ class Mission:
 
     def remaining_m(self, pose: Pose, proposal: Proposal | None) -> float:
         """Return the planned way to the sub-goal, and straight lines where there is no plan."""
-        stops = [task.pose for task in self.goal.tasks[self.index :] if task.pose is not None]
+        ahead = () if self.goal.order else self.goal.tasks[self.index :]
+        stops = [task.pose for task in ahead if task.pose is not None]
         planned = proposal if proposal and self.task and proposal.task_id == self.task.id else None
         if planned and math.isfinite(planned.remaining_m):
             return planned.remaining_m + _length_m(stops)
@@ -84,17 +93,16 @@ class Mission:
 
     def start(self, goal: Goal) -> None:
         """Begin `goal`, forgetting any other."""
-        self.goal, self.task, self.outcome = goal, goal.task_at(goal.first), None
-        self._step, self._targets, self._missed, self._recoveries = goal.first, {}, [], {}
-        self._standstill, self._rewound_s = _Standstill(), None
-        self._last_s, self.elapsed_s, self._labels_at_s = None, 0.0, 0.0
+        self.goal, self.outcome, self._left = goal, None, [*range(len(goal.tasks))]
+        self._step, self._targets, self._missed, self._recoveries = goal.first - 1, {}, [], {}
+        self._last_s, self.elapsed_s, self._rewound_s = None, 0.0, None
+        self._take_next()
 
     def end(self, reason: Reason, detail: str) -> None:
         """End the running goal, if there is one."""
         if self.task is not None:
             self.task = None
-            targets = tuple(self._targets.values())
-            self.outcome = Outcome(self.goal.id, reason, detail, targets, tuple(self._missed))
+            self.outcome = Outcome(self.goal.id, reason, detail, self.targets, tuple(self._missed))
 
     def hear_labels(self) -> None:
         """Note that labels have just been mapped."""
@@ -103,6 +111,20 @@ class Mission:
     def hear_detector(self, loading: bool, problem: str) -> None:
         """Take the detector's state, which holds for later goals too."""
         self._detector_is_loading, self._detector_problem = loading, problem
+
+    def hear_memory(self, recall: Recall) -> None:
+        """Take what the goal memory says. Exploring goes on without it."""
+        task = self.task
+        if task is None or recall.task_id != task.id:
+            return
+        self._recall_due_s = self.elapsed_s + MEMORY_TIMEOUT_S
+        self._is_recalling = recall.pending > 0
+        if task.explore:
+            self._views_problem = recall.failure[1] if recall.failure else ""
+        elif recall.failure and task.options:
+            self.end(*recall.failure)
+        elif recall.failure:
+            self._give_up(task, *recall.failure)
 
     def follow(
         self, objects: Sequence[MapObject], sub_goal: SubGoal | None, proposal: Proposal | None
@@ -113,8 +135,12 @@ class Mission:
             return
         if proposal is not None and proposal.task_id == task.id:
             self._recoveries[task.id] = proposal.recoveries
-        if sub_goal.purpose is Purpose.EXHAUSTED:
-            self.end(Reason.NOT_FOUND, f"no {task.label} in all that the robot can reach")
+        if sub_goal.purpose is Purpose.NEXT:
+            index = self._left.pop(sub_goal.option)
+            self._begin(replace(self.goal.tasks[index], object_id=sub_goal.object_id), index)
+        elif sub_goal.purpose is Purpose.EXHAUSTED:
+            what = task.label or f"place like {task.name}"
+            self._give_up(task, Reason.NOT_FOUND, f"no {what} in all that the robot can reach")
         elif sub_goal.purpose is Purpose.UNREACHABLE:
             self._give_up(task, Reason.UNREACHABLE, f"no way leads to {_describe(task)}")
         elif (
@@ -125,7 +151,7 @@ class Mission:
             and (proposal.task_id, proposal.sequence) == (task.id, sub_goal.sequence)
         ):
             centres = (_centre(thing) for thing in objects if thing.id == sub_goal.object_id)
-            self._targets[self.index] = Target(task.label, next(centres, sub_goal.pose))
+            self._targets[self.index] = Target(task.name, next(centres, sub_goal.pose))
             self._move_on(task)
 
     def watch(self, now_s: float, pose: Pose, verdict: Verdict | None) -> None:
@@ -148,15 +174,20 @@ class Mission:
         if verdict is None or not self.goal.owns(verdict.task_id):
             verdict = Verdict(task.id)
         self._standstill.add(duration_s, pose, commanded=not verdict.velocity.is_still)
-        if task.label and self._detector_is_loading and self.elapsed_s < LOAD_TIMEOUT_S:
+        if task.needs_labels and self._detector_is_loading and self.elapsed_s < LOAD_TIMEOUT_S:
             self._labels_at_s, self._standstill = self.elapsed_s, _Standstill()
+        if self._is_recalling:
+            self._standstill = _Standstill()
 
         if verdict.reason is not None:
             self.end(verdict.reason, verdict.detail)
-        elif task.label and self.elapsed_s - self._labels_at_s > LABEL_TIMEOUT_S:
-            what = f"no labels for {LABEL_TIMEOUT_S:g} s, so no {task.label} can be recognised"
+        elif task.images and self.elapsed_s > self._recall_due_s:
+            self.end(Reason.NODE_LOST, "goal_memory has fallen silent")
+        elif task.needs_labels and self.elapsed_s - self._labels_at_s > LABEL_TIMEOUT_S:
+            label = task.label or "object"
+            what = f"no labels for {LABEL_TIMEOUT_S:g} s, so no {label} can be recognised"
             why = self._detector_problem or verdict.detail
-            self.end(Reason.NO_LABELS, f"{what}: {why}" if why else what)
+            self._give_up(task, Reason.NO_LABELS, f"{what}: {why}" if why else what)
         elif self._standstill.commanded_s > STUCK_S:
             self.end(
                 Reason.NO_PROGRESS,
@@ -167,20 +198,52 @@ class Mission:
             self._give_up(task, Reason.NO_PROGRESS, f"stood for {self._standing_limit_s:g} s{why}")
 
     def _give_up(self, task: Task, reason: Reason, detail: str) -> None:
-        if self.goal.may_skip:
-            self._missed.append(Miss(self.index, reason, detail))
+        if self.goal.may_skip and not task.options:
+            self._missed.append(Miss(self.index, reason, detail, task.name))
             self._move_on(task)
         else:
             self.end(reason, detail)
 
     def _move_on(self, task: Task) -> None:
-        if following := self.goal.task_at(self._step + 1):
-            self.task, self._step, self._standstill = following, self._step + 1, _Standstill()
+        if self._take_next():
+            return
+        if self.goal.may_skip and self.goal.order:
+            self.end(Reason.MISSED_GOALS if self._missed else Reason.REACHED, self._account())
         elif self._missed:
             indices = sorted({miss.index for miss in self._missed})
             self.end(Reason.MISSED_WAYPOINTS, f"skipped waypoints {indices}")
+        elif task.explore:
+            problem = self._views_problem and f"; it kept no more views, as {self._views_problem}"
+            self.end(
+                Reason.REACHED, f"explored all that the robot can reach, and came back{problem}"
+            )
         else:
             self.end(Reason.REACHED, f"arrived at {_describe(task)}")
+
+    def _take_next(self) -> bool:
+        """Begin the next task, or the choice of one, and return whether there was any."""
+        goal, step = self.goal, self._step + 1
+        if goal.order and self._left:
+            options = tuple(goal.tasks[index] for index in self._left)
+            self._begin(Task("", options=options, order=goal.order), self._left[0])
+        elif not goal.order and step < len(goal.tasks) * (goal.loops + 1):
+            self._begin(goal.tasks[step % len(goal.tasks)], step % len(goal.tasks))
+        else:
+            return False
+        return True
+
+    def _begin(self, task: Task, index: int) -> None:
+        # Each step has an id of its own, also in another round of the same tasks.
+        self._step, self.index, self._standstill = self._step + 1, index, _Standstill()
+        self.task = replace(task, id=f"{self.goal.id}/{self._step}")
+        self._labels_at_s, self._views_problem = self.elapsed_s, ""
+        self._recall_due_s, self._is_recalling = self.elapsed_s + LOAD_TIMEOUT_S, bool(task.images)
+
+    def _account(self) -> str:
+        names = [task.name or _describe(task) for task in self.goal.tasks]
+        reached = ", ".join(names[index] for index in self._targets)
+        missed = (f"missed {names[it.index]} ({it.reason.value})" for it in self._missed)
+        return "; ".join([f"reached {reached or 'nothing'}", *missed])
 
 
 def _length_m(stops: Sequence[Pose]) -> float:
@@ -192,7 +255,9 @@ def _centre(thing: MapObject) -> Pose:
 
 
 def _describe(task: Task) -> str:
-    if task.label or task.pose is None:
-        return f"the {task.label}"
+    if task.name or task.pose is None:
+        return (
+            "the start" if task.explore else f"the {task.label}" if task.label else f"{task.name}"
+        )
     x, y, yaw = task.pose
     return f"x {x:.2f} m, y {y:.2f} m, heading {math.degrees(yaw):.0f} degrees"

@@ -10,7 +10,7 @@ __all__ = ["Miss", "Outcome", "Reason", "Target"]
 
 @dataclass(frozen=True)
 class Target:
-    """Something that the robot reached: an object's centre, or a pose with no label."""
+    """What was reached: an object's centre, or a pose, which has a label if it has a name."""
 
     label: str | None
     pose: Pose
@@ -18,11 +18,12 @@ class Target:
 
 @dataclass(frozen=True)
 class Miss:
-    """A waypoint that was given up."""
+    """A waypoint, or one of several goals, that was given up."""
 
     index: int
     reason: Reason
     detail: str
+    label: str | None = None
 
 
 @dataclass(frozen=True)

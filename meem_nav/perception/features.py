@@ -13,7 +13,7 @@ from meem_nav.errors import InputError
 from meem_nav.perception.models import feature_weights
 from meem_nav.sensing.geometry import Array
 
-_MEAN, _SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _WHOLE_PX = 224
 _STRIDE_PX = 16
 
@@ -45,12 +45,12 @@ class Resnet:
 
     @torch.inference_mode()
     def patches(self, colour: Array, scale: float) -> tuple[Array, Array]:
-        """Return the N x 2 pixels (x, y) of a grid, and the N x 1,024 features there."""
+        """Return rows x columns x (x, y), a grid of pixels, and the 1,024 features at each."""
         batch = self._input(colour, scale)
         features = self._early(batch)[0].permute(1, 2, 0).cpu().numpy()
-        cells = np.indices(features.shape[:2]).reshape(2, -1).T
+        cells = np.indices(features.shape[:2]).transpose(1, 2, 0)
         pixels = (_STRIDE_PX * cells + 0.5) * colour.shape[:2] / tuple(batch.shape[2:]) - 0.5
-        return pixels[:, ::-1].clip(0), features.reshape(len(cells), -1)
+        return pixels[..., ::-1].clip(0), features
 
     def _input(self, colour: Array, scale: float) -> torch.Tensor:
         rows, columns = (max(round(side * scale), _STRIDE_PX) for side in colour.shape[:2])

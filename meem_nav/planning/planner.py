@@ -11,7 +11,7 @@ from meem_nav.planning.manoeuvre import HORIZON_M, Target
 from meem_nav.planning.route import Route, Router, length_m
 from meem_nav.planning.setbacks import Headway, RuledOut
 from meem_nav.planning.travel import TravelCosts
-from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity, wrap
+from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
 from meem_nav.settings import Settings
 
 _REROUTE_S = 0.95
@@ -20,7 +20,8 @@ _LABELS_LATE_S = 8.0
 """A search stands still while its newest labels are older than this."""
 _PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
-_OPTIONAL, _NOOK_M = (Purpose.SEARCH, Purpose.CHECK), 2.0
+_OPTIONAL, _NOOK_M = (Purpose.SEARCH, Purpose.CHECK, Purpose.VIEW), 2.0
+_UNLABELLED = (Purpose.POSE, Purpose.PASS, Purpose.VIEW)
 _MOST_WAITS = 3
 """How many blocked ways a pose goal tries, before the likeliest once more. All but the first get a
 quarter of the patience."""
@@ -87,10 +88,9 @@ class LocalPlanner:
         now_s, pose = state.stamp_s, state.pose
         elapsed_s, self._stamp_s = now_s - self._stamp_s, now_s
         target = self._target(purpose, goal)
-        searching, pace = purpose not in (Purpose.POSE, Purpose.PASS), surroundings.pace
+        searching, pace = purpose not in _UNLABELLED, surroundings.pace
         final = purpose in (Purpose.POSE, Purpose.OBJECT)
-        there = pose.distance_to(goal) <= target.within_m
-        there &= abs(wrap(pose.yaw - goal.yaw)) <= target.within_rad
+        there = pose.is_near(goal, target.within_m, target.within_rad)
         # A view has been taken only once labels from it are in the map.
         if (there and (self._driver.is_idle or not final)) or (
             self._there_s < math.inf and not final

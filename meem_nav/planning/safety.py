@@ -137,7 +137,7 @@ class SafetyMonitor:
             return Verdict(task.id, detail=f"waiting for {silences[0][0]}")
         if blank:
             return Verdict(task.id, detail="the depth images are blank")
-        if task.label and self._labels_are_overdue(now_s):
+        if task.needs_labels and self._labels_are_overdue(now_s):
             return Verdict(task.id, detail="waiting for labels")
         if proposal is None or proposal.task_id != task.id:
             return Verdict(task.id, detail="there is no plan yet")

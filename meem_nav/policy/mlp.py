@@ -7,6 +7,11 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from meem_nav.memory.glance import COLUMNS, ROWS
+
+GOALS, IMAGE_SIZE = 5, 4 * ROWS * COLUMNS
+OBSERVATION_SIZE, ACTION_SIZE = IMAGE_SIZE + 4 + GOALS, 2
+"""Of the policy: a picture, a pose and the goals' rewards in; a step and a turn out."""
 Role = Literal["gome-ngu", "ngu-embedding"]
 Activation = Literal["elu", "relu", "tanh", "selu"]
 ACTIVATIONS: dict[str, type[nn.Module]] = {

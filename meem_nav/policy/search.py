@@ -9,8 +9,7 @@ import numpy as np
 
 from meem_nav.mapping.replica import PLAN_CELL_M, MapReplica
 from meem_nav.mapping.tiles import Box, TiledGrid
-from meem_nav.messages import MapObject, Purpose, Recollection, Task
-from meem_nav.planning.fast_marching import march
+from meem_nav.messages import MapObject, Purpose, Recall, Recollection, Task
 from meem_nav.planning.travel import TravelCosts
 from meem_nav.policy.approach import Stand
 from meem_nav.policy.pursuit import Pursuit
@@ -38,6 +37,7 @@ class Choice(NamedTuple):
     pose: Pose | None = None
     object_id: int | None = None
     gain_m2: float = 0.0
+    option: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Search:
 
     def __init__(self, task: Task, settings: Settings, replica: MapReplica, policy: Policy) -> None:
         self._goal = task.label or ""
-        self._hint = task.pose
+        self._hint, self._planned = task.pose, task.object_id
         self._robot = settings.robot
         self._replica = replica
         self._costs = TravelCosts(settings, replica)
@@ -71,6 +71,10 @@ class Search:
         """Return the next sub-goal."""
         pursuit = self._pursuit
         hopeful = pursuit.hopeful(memory.goal_objects)
+        planned = [item for item in hopeful if item.id == self._planned]
+        for survey in self._surveys(pose) if planned else ():
+            if stand := pursuit.best(survey, planned):
+                return _choice_of(stand)
         context = tuple(item for item in objects if item.is_likely)
         for survey in self._surveys(pose):
             if stand := pursuit.best(survey, hopeful):
@@ -93,6 +97,13 @@ class Search:
         if len(self._rechecked) < _MAX_RECHECKS and (choice := self._recheck(pose, memory)):
             return choice
         return Choice(Purpose.UNREACHABLE if believed else Purpose.EXHAUSTED)
+
+    def hear(self, recall: Recall) -> None:
+        """Take what the goal memory says, for the searches that use it."""
+
+    def has_looked(self, pose: Pose) -> bool:
+        """Return whether a view from here is done with. The planner waits for labels."""
+        return True
 
     def leads(self, memory: Recollection) -> set[tuple[int, bool]]:
         """Return each object that is worth a trip now, and whether it is believed."""
@@ -138,14 +149,21 @@ class Search:
             yield self._survey(box, pose, through=False)
 
     def _survey(self, box: Box, pose: Pose, through: bool) -> Survey:
-        box = box.coarser(SPACING_CELLS).finer(SPACING_CELLS)
-        terrain = self._costs.terrain(box, pose, through=through, wary=not through)
-        travel_m = march(terrain.cost, np.array(terrain.robot)) * np.float32(PLAN_CELL_M)
-        return Survey(terrain, travel_m, pose, self._misses, self._robot, self._costs.turning_cm)
+        ways = {"through": through, "wary": not through}
+        survey = Survey.of(self._costs, box, pose, self._misses, self._robot, **ways)
+        survey.sight = self._sight_of(survey.terrain.box, survey.terrain.flags)
+        return survey
 
     def _sight(self, pose: Pose) -> Sight:
         box = Box.around(pose.x, pose.y, _SIGHT_RADIUS_M, PLAN_CELL_M).coarser(2).finer(2)
-        return Sight(box, self._replica.plan_layers(box)[0], self._misses)
+        return self._sight_of(box, self._replica.plan_layers(box)[0])
+
+    def _sight_of(self, box: Box, flags: Array) -> Sight:
+        return Sight(box, self._searched(box, flags), self._misses)
+
+    def _searched(self, box: Box, flags: Array) -> Array:
+        """Return planning cells' flags, with SEARCHED where this search need not look again."""
+        return flags
 
     def _recheck(self, pose: Pose, memory: Recollection) -> Choice | None:
         survey = self._survey(self._replica.plan_bounds(pose), pose, through=True)

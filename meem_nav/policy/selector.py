@@ -1,6 +1,7 @@
 """Decides when a new sub-goal is due."""
 
 import math
+from collections.abc import Iterator
 
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.messages import (
@@ -8,6 +9,7 @@ from meem_nav.messages import (
     Progress,
     Proposal,
     Purpose,
+    Recall,
     Recollection,
     RobotState,
     SubGoal,
@@ -15,6 +17,8 @@ from meem_nav.messages import (
 )
 from meem_nav.policy.rules import Policy, make_policy
 from meem_nav.policy.search import Choice, Search, ValueMap
+from meem_nav.policy.tour import Chooser, Stop
+from meem_nav.policy.viewing import Exploration, PhotoSearch
 from meem_nav.settings import Settings
 
 _REVIEW_S = 0.95
@@ -24,7 +28,7 @@ _MAX_DETOURS = 8
 
 
 class SubGoalSelector:
-    """MEEM's upper layer. A pose task is its own sub-goal; an object task runs a `Search`."""
+    """MEEM's upper layer. A known place is its own sub-goal, and any other takes a `Search`."""
 
     def __init__(self, settings: Settings, replica: MapReplica) -> None:
         self._settings = settings
@@ -32,6 +36,7 @@ class SubGoalSelector:
         self.policy: Policy = make_policy(settings.search)
         self._task: Task | None = None
         self._search: Search | None = None
+        self._choosing: Iterator[Stop | None] | None = None
         self._sub_goal: SubGoal | None = None
         self._choice: Choice | None = None
         self._reviewed_s = -math.inf
@@ -51,16 +56,26 @@ class SubGoalSelector:
         objects: tuple[MapObject, ...],
         recollection: Recollection | None,
         proposal: Proposal | None,
+        recall: Recall | None = None,
     ) -> SubGoal | None:
         """Return the current sub-goal; the same object until another is chosen."""
+        if recall is None or recall.task_id != task.id:
+            recall = Recall(task.id, pending=len(task.images))
         if self._task is None or task.id != self._task.id:
-            self._begin(task)
+            if recall.pending or (recall.failure and task.images):
+                return None
+            self._begin(task, state, objects, recall)
+        if self._choosing and (stop := next(self._choosing)):
+            self._choosing = None
+            self._adopt(task, Choice(Purpose.NEXT, None, stop.object_id, option=stop.option))
+        if self._search:
+            self._search.hear(recall)
         step = task.id, self._sub_goal.sequence if self._sub_goal else 0
         if proposal and (proposal.task_id, proposal.sequence) != step:
             proposal = None
         if self._choice and self._choice.pose is None:
             return self._sub_goal
-        if self._search is None:
+        if self._search is None or (self._choice and self._choice.purpose is Purpose.POSE):
             if proposal and proposal.progress is Progress.BLOCKED:
                 self._adopt(task, Choice(Purpose.UNREACHABLE))
         elif (
@@ -73,20 +88,29 @@ class SubGoalSelector:
             self._considered = self._search.leads(recollection)
         return self._sub_goal
 
-    def _begin(self, task: Task) -> None:
+    def _begin(
+        self, task: Task, state: RobotState, objects: tuple[MapObject, ...], recall: Recall
+    ) -> None:
         self._task, self._sub_goal, self._choice, self._search = task, None, None, None
-        self._detours = 0
-        if task.label is None:
-            self._adopt(
-                task, Choice(Purpose.PASS if task.pass_through else Purpose.POSE, task.pose)
-            )
+        self._choosing, self._detours, world = None, 0, (self._settings, self._replica)
+        if task.options:
+            self._choosing = Chooser(*world).choose(task, state.pose, objects, recall)
+        elif task.label:
+            self._search = Search(task, *world, self.policy)
+        elif task.explore:
+            self._search = Exploration(task, *world)
+        elif task.image and task.image not in recall.places:
+            self._search = PhotoSearch(task, *world)
         else:
-            self._search = Search(task, self._settings, self._replica, self.policy)
+            place = recall.places[task.image] if task.image else task.pose
+            self._adopt(task, Choice(Purpose.PASS if task.pass_through else Purpose.POSE, place))
 
     def _adopt(self, task: Task, choice: Choice) -> None:
         sequence = self._sub_goal.sequence + 1 if self._sub_goal else 1
         self._choice, self._shortest_m = choice, math.inf
-        self._sub_goal = SubGoal(task.id, sequence, choice.purpose, choice.pose, choice.object_id)
+        self._sub_goal = SubGoal(
+            task.id, sequence, choice.purpose, choice.pose, choice.object_id, choice.option
+        )
 
     def _is_due(
         self, search: Search, state: RobotState, memory: Recollection, proposal: Proposal | None
@@ -96,7 +120,7 @@ class SubGoalSelector:
             return True
         if proposal and proposal.progress in (Progress.ARRIVED, Progress.BLOCKED):
             arrived = proposal.progress is Progress.ARRIVED
-            if arrived and choice.purpose is Purpose.OBJECT:
+            if arrived and (choice.purpose is Purpose.OBJECT or not search.has_looked(state.pose)):
                 return False
             search.conclude(choice, arrived, memory)
             self._detours = 0

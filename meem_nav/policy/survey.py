@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from meem_nav.mapping.cells import FLOOR, OBSTACLE, SEARCHED
 from meem_nav.mapping.replica import PLAN_CELL_M, pool_flags
 from meem_nav.mapping.tiles import Box, TiledGrid
-from meem_nav.planning.travel import Terrain
+from meem_nav.planning.fast_marching import march
+from meem_nav.planning.travel import Terrain, TravelCosts
 from meem_nav.policy.views import RAY_YAWS, VIEW_CELL_M, first_cells_in_view, view_gains
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings.core import RobotSettings
@@ -81,10 +83,30 @@ class Survey:
     ) -> None:
         self.terrain = terrain
         self.pose = pose
-        self.sight = Sight(terrain.box, terrain.flags, misses)
+        self._misses = misses
         self.travel_m = travel_m
         self.turning_cm = turning_cm
         self._robot = robot
+
+    @classmethod
+    def of(
+        cls,
+        costs: TravelCosts,
+        box: Box,
+        pose: Pose,
+        misses: TiledGrid,
+        robot: RobotSettings,
+        **options: Any,
+    ) -> "Survey":
+        """Return the survey of a box. `options` are those of `TravelCosts.terrain`."""
+        terrain = costs.terrain(box.coarser(SPACING_CELLS).finer(SPACING_CELLS), pose, **options)
+        travel_m = march(terrain.cost, np.array(terrain.robot)) * np.float32(PLAN_CELL_M)
+        return cls(terrain, travel_m, pose, misses, robot, costs.turning_cm)
+
+    @cached_property
+    def sight(self) -> Sight:
+        """What is left to see: by default, all that the detector has not searched."""
+        return Sight(self.terrain.box, self.terrain.flags, self._misses)
 
     def places(self) -> tuple[Array, Array, Array]:
         """Return planning cells, their points, and each direction's gain from there.

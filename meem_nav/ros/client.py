@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import rclpy
 from nav2_msgs.action import NavigateToPose
@@ -19,10 +20,12 @@ from meem_nav.ros import topics
 from meem_nav.ros.actions import goal_id_of
 from meem_nav.ros.channels import Inbox
 from meem_nav.ros.conversions import from_pose, seconds, to_pose_stamped
+from meem_nav.ros.memory_client import Goals
 from meem_nav.ros.rivals import CLAIM, other_server
 from meem_nav.sensing.geometry import Pose
 
-_REPLY_TIMEOUT_S = 10.0
+T = TypeVar("T")
+_REPLY_TIMEOUT_S, _REPEAT_S = 10.0, 0.5
 
 
 class Feedback(NamedTuple):
@@ -71,8 +74,13 @@ class Navigator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @cached_property
+    def goals(self) -> Goals:
+        """The stack's goal memory."""
+        return Goals(self)
+
     def go(self, goal: str | Pose, frame: str = "map") -> Outcome:
-        """Find an object class or drive to a pose in `frame`, and return how that ended."""
+        """Carry out a request, such as "chair, image:dock", or drive to a pose in `frame`."""
         outcome = self.wait(self.send(goal, frame))
         if outcome.reason is Reason.INVALID_GOAL:
             raise InputError(outcome.detail)
@@ -142,6 +150,19 @@ class Navigator:
         while not condition() and time.monotonic() < deadline_s:
             self._executor.spin_once(timeout_sec=0.05)
         return bool(condition())
+
+    def ask(self, whom: str, send: Callable[[], None], reply: Callable[[], T | None]) -> T:
+        """Send until there is a reply, as what is sent before discovery ends is lost."""
+        deadline_s = time.monotonic() + self._wait_s
+        while (answer := reply()) is None:
+            if time.monotonic() > deadline_s:
+                raise InputError(
+                    f"no {whom} in the namespace {self.node.get_namespace()} answered within"
+                    f" {self._wait_s:g} s; is the stack running?"
+                )
+            send()
+            self.spin_until(lambda: reply() is not None, _REPEAT_S)
+        return answer
 
     def _pass_on_feedback(self, message: Any) -> None:
         if self.on_feedback:

@@ -40,7 +40,7 @@ def _plain(value: Any) -> Any:
 
 
 def _array_or_dict(fields: dict[str, Any]) -> Any:
-    if "zlib" not in fields:
+    if not isinstance(fields.get("zlib"), str):
         return fields
     try:
         data = bytearray(zlib.decompress(base64.b64decode(fields["zlib"])))

@@ -34,7 +34,7 @@ class FrontDesk:
         self._node, self._on_goal, self._pose_type = node, on_goal, actions.NavigateToPose
         self._rivals, self._stand_ins = Rivals(node), StandIns(node)
         self._outcomes = Outbox(node, topics.OUTCOME)
-        self.reader = GoalReader(node.settings.mapping.classes)
+        self.reader = GoalReader(node.settings)
         self.is_open = False
 
         def server(name: str, action: Any, read: Callable[[str, Any], Goal]) -> GoalServer:

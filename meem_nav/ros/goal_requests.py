@@ -6,9 +6,11 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 
 from meem_nav.errors import InputError
-from meem_nav.mission.goals import Goal, checked_pose, object_goal, pose_goal, waypoint_goal
+from meem_nav.mission.goals import Goal, checked_pose, pose_goal, waypoint_goal
+from meem_nav.mission.requests import read_request
 from meem_nav.ros.conversions import from_pose
 from meem_nav.sensing.geometry import Pose
+from meem_nav.settings import Settings
 
 
 class Nav2Error(InputError):
@@ -28,15 +30,15 @@ def poses_of(request: Any) -> Sequence[PoseStamped]:
 class GoalReader:
     """Reads requests, or raises InputError."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
-        self._classes = classes
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.frames: Mapping[str, Pose] = {}
         """Where the frames that a goal may name are in the map."""
 
     def find(self, goal_id: str, request: Any) -> Goal:
-        """Read a NavigateToPose that names a class."""
+        """Read a NavigateToPose that says what to find."""
         hint = self._in_map(request.pose) if request.pose.header.frame_id else None
-        return object_goal(goal_id, request.behavior_tree, self._classes, hint)
+        return read_request(goal_id, request.behavior_tree, self._settings, hint)
 
     def pose(self, goal_id: str, request: Any) -> Goal:
         """Read a NavigateToPose."""

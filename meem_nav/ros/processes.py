@@ -17,7 +17,9 @@ NODES = (
     "navigator",
 )
 """Those that every goal depends on."""
-DETECTOR = "detector"
+DETECTOR, GOAL_MEMORY = "detector", "goal_memory"
+NICENESS = 5
+"""Of those two, whose networks must not slow the control loop."""
 SETTINGS_VARIABLE = "MEEM_NAV_SETTINGS"
 """Carries the checked settings, so that a restarted node is not affected by an edited file."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -25,7 +27,7 @@ WHOLE_GRAPH = {"ROS_SUPER_CLIENT": "True"}
 """A discovery server's plain client is not told the types of topics that it has yet to join."""
 # Thread pools that spin would take the cores from the other nodes.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# The model was fetched before any node started.
+# The detector was fetched before any node started.
 _OFFLINE = {"HF_HUB_OFFLINE": "1"}
 
 
@@ -52,12 +54,13 @@ class Process:
 
 def process_table(settings: Settings, world: World | None = None) -> list[Process]:
     """Return the stack's processes, and the simulator's if there is a `world`."""
-    environment = {SETTINGS_VARIABLE: settings.model_dump_json(), **_ONE_THREAD, **_OFFLINE}
+    environment = {SETTINGS_VARIABLE: settings.model_dump_json(), **_ONE_THREAD}
     environment |= loopback_environment() if world else WHOLE_GRAPH
 
     def process(name: str, *arguments: object) -> Process:
         command = [sys.executable, "-m", f"meem_nav.ros.nodes.{name}", *map(str, arguments)]
-        return Process(name, command, environment, respawn=name in (*NODES, DETECTOR))
+        offline = _OFFLINE if name == DETECTOR else {}
+        return Process(name, command, environment | offline, respawn=name != "simulator")
 
-    names = NODES if settings.ros.labels_topic else (*NODES, DETECTOR)
+    names = (*NODES, GOAL_MEMORY, *(() if settings.ros.labels_topic else [DETECTOR]))
     return [*map(process, names), *([process("simulator", *world)] if world else [])]

@@ -1,12 +1,15 @@
 """Every topic that the nodes use among themselves, with what it carries."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
 
 from meem_nav.messages import (
     MapObject,
     MapPatch,
     Proposal,
+    Recall,
     Recollection,
     RobotState,
     SubGoal,
@@ -15,11 +18,12 @@ from meem_nav.messages import (
 )
 from meem_nav.mission.outcome import Outcome
 from meem_nav.planning.safety import Verdict
-from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sensing.reports import DETECTIONS_TOPIC, Report
 
 T = TypeVar("T")
 FIND_ACTION, POSE_ACTION = "navigate_to_goal", "navigate_to_pose"
+GOAL_IMAGE, NAME_VIEW, FORGET = "meem/goal_image", "meem/name_view", "meem/forget_goal"
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Localisation:
     """Where the map, odometry and base frames are in the map, by name."""
     labels_mapped: int
     """How many images' labels have gone into the map."""
+    lineage: str = ""
+    """The same for as long as a pose means the same place, which may outlast an epoch."""
 
     @classmethod
     def nowhere(cls) -> "Localisation":
@@ -105,6 +111,44 @@ class Status:
 
 
 @dataclass(frozen=True)
+class GoalInfo:
+    """A stored goal."""
+
+    name: str
+    pose: Pose | None
+    """None unless it is known in the present map."""
+    reward: float
+    is_view: bool
+
+
+def _no_bytes() -> Array:
+    return np.empty(0, np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryRequest:
+    """Something for the goal memory to do."""
+
+    id: str
+    action: Literal["add", "name", "forget", "list", "export"]
+    name: str = ""
+    photo: Array = field(default_factory=_no_bytes)
+    part: int = 0
+
+
+@dataclass(frozen=True)
+class MemoryReply:
+    """An error, the goals that a request was about, or a part of an export."""
+
+    id: str
+    error: str = ""
+    goals: tuple[GoalInfo, ...] = ()
+    content: Array = field(default_factory=_no_bytes)
+    has_more: bool = False
+    ever_held: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Truth:
     """What only the simulator knows."""
 
@@ -124,6 +168,10 @@ MAP_REQUESTS = Topic("meem/data/map_requests", str)
 OBJECTS = Topic("meem/data/objects", tuple[MapObject, ...], latched=True)
 ASSIGNMENT = Topic("meem/data/assignment", Assignment, latched=True)
 RECOLLECTION = Topic("meem/data/recollection", Recollection, latched=True)
+RECALL = Topic("meem/data/recall", Recall, latched=True)
+MEMORY_REQUESTS = Topic("meem/data/memory_requests", MemoryRequest, depth=10)
+MEMORY_REPLIES = Topic("meem/data/memory_replies", MemoryReply, depth=10)
+GOALS = Topic("meem/goals", tuple[GoalInfo, ...], latched=True)
 SUB_GOAL = Topic("meem/data/sub_goal", SubGoal, latched=True, depth=10)
 PROPOSAL = Topic("meem/data/proposal", Proposal)
 STATUS = Topic("meem/status", Status)

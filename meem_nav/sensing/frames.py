@@ -25,6 +25,12 @@ class Intrinsics(NamedTuple):
         fy = height / 2 / math.tan(math.radians(down_deg) / 2)
         return cls(fx, fy, (width - 1) / 2, (height - 1) / 2)
 
+    def resized(self, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> "Intrinsics":
+        """Return the camera of the same image at other rows and columns."""
+        down, across = new_shape[0] / shape[0], new_shape[1] / shape[1]
+        centre = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
+        return Intrinsics(self.fx * across, self.fy * down, *centre)
+
 
 @dataclass(frozen=True)
 class Frame:

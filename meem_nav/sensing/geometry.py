@@ -60,6 +60,10 @@ class Pose(NamedTuple):
         """Return the straight-line distance in metres."""
         return math.hypot(other.x - self.x, other.y - self.y)
 
+    def is_near(self, other: "Pose", within_m: float, within_rad: float) -> bool:
+        """Return whether both place and heading are alike."""
+        return self.distance_to(other) <= within_m and abs(wrap(other.yaw - self.yaw)) <= within_rad
+
     def apply(self, points: Array) -> Array:
         """Return N x 2 points of this pose's frame in the parent frame."""
         matrix = self.matrix()

@@ -68,7 +68,7 @@ def intrinsics_of(info: Any, shape: tuple[int, ...]) -> Intrinsics:
             f"it is {shape[1]} x {shape[0]}, but its camera_info is for"
             f" {info.width} x {info.height}"
         )
-    return Intrinsics(fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
+    return Intrinsics(fx, fy, cx, cy).resized((info.height, info.width), shape)
 
 
 def _pixels(image: Any, types: dict[str, str]) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from meem_nav.messages import RobotState
 from meem_nav.sensing.geometry import STILL, Array, Pose, Velocity
@@ -83,6 +83,12 @@ class Localiser:
     def place(self, pose: Pose) -> None:
         """Take the robot to be here in the map at the next reading, unless a SLAM knows better."""
         self._given = pose
+
+    def add_odometry_message(self, message: Any) -> None:
+        """Take anything with the fields of an Odometry."""
+        pose = message.pose.pose
+        sample = Sample.of(message.header, pose.position, pose.orientation)
+        self.add_odometry(message.header.frame_id, message.child_frame_id, sample)
 
     def add_odometry(self, odom_frame: str, base_frame: str, sample: Sample) -> None:
         """Update `state`, unless the sample is invalid or out of order."""

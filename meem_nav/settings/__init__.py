@@ -7,7 +7,13 @@ from typing import Any
 from pydantic import model_validator
 
 from meem_nav.errors import InputError
-from meem_nav.settings.core import MappingSettings, RobotSettings, SafetySettings, SearchSettings
+from meem_nav.settings.core import (
+    GoalSettings,
+    MappingSettings,
+    RobotSettings,
+    SafetySettings,
+    SearchSettings,
+)
 from meem_nav.settings.detector import DetectorSettings, anchored
 from meem_nav.settings.group import Group
 from meem_nav.settings.maps import MapSettings
@@ -25,6 +31,7 @@ class Settings(Group):
     mapping: MappingSettings = MappingSettings()
     detector: DetectorSettings = DetectorSettings()
     search: SearchSettings = SearchSettings()
+    goals: GoalSettings = GoalSettings()
     safety: SafetySettings = SafetySettings()
     maps: MapSettings = MapSettings()
     ros: RosSettings = RosSettings()

@@ -12,6 +12,7 @@ PolicyName = Literal["eem", "meem-paper", "frontier", "nearest-frontier", "rando
 LEARNED = ("eem", "meem-paper")
 Domain = Literal["buildings", "grid", "tile"]
 """The kinds of world that a network is trained for."""
+Order = Literal["auto", "similarity", "given"]
 GOAL_CLASSES = ("chair", "couch", "potted plant", "bed", "toilet", "tv")
 CONTROL_PERIOD_S = 0.1
 
@@ -89,6 +90,15 @@ class SearchSettings(Group):
     """How near a pose goal's heading."""
     patience_s: float = Field(20.0, ge=0, le=600)
     """How long to wait at a blocked way when there is no other."""
+
+
+class GoalSettings(Group):
+    """Several goals in one request."""
+
+    order: Order = "auto"
+    """Unless the request says: the shortest tour, GOME's priority, or as given."""
+    xi: float = Field(4.0, gt=0, le=50)
+    """GOME's exponent: a goal's reward is its similarity to the present view, to this power."""
 
 
 class SafetySettings(Group):

@@ -20,7 +20,7 @@ _DISCOUNT = 0.99
 
 
 def ngu_policy(index: int) -> tuple[float, float]:
-    """Return the bonus's weight and the discount of one of NGU's family: 0 exploits, 31 explores."""
+    """Return the bonus's weight and the discount in NGU's family: 0 exploits, 31 explores."""
     last = POLICIES - 1
     slope = 10 * (2 * index - (last - 1)) / (last - 1)
     share = {0: 0.0, last: 1.0}.get(index, 1 / (1 + math.exp(-slope)))

@@ -1,6 +1,7 @@
-"""Takes an `EemActor`, with its observation normaliser, out of another trainer's checkpoint."""
+"""Takes an `EemActor` or GOME-NGU's policy, with its normaliser, out of a trainer's checkpoint."""
 
 import pickle
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,8 @@ import torch
 from torch import Tensor
 
 from meem_nav.errors import InputError
-from meem_nav.policy.eem_network import OBSERVATION, EemNetwork
+from meem_nav.policy.eem_network import EemNetwork
+from meem_nav.policy.mlp import ACTION_SIZE, OBSERVATION_SIZE, Activation, Mlp
 from meem_nav.policy.weights import check_finite, check_shapes
 
 _POLICIES = {
@@ -23,6 +25,7 @@ _POLICIES = {
 }
 """Where each trainer keeps the policy."""
 _FIRST = "eem.first.0.weight"
+_DENSE = re.compile(r"(?:actor|mlp|a2c_network\.actor_mlp)\.(\d+)\.weight|a2c_network\.mu\.weight")
 _NOT_THE_ACTOR_S = ("critic", "value", "privileged", "teacher", "reward")
 _DAMAGE = (
     pickle.UnpicklingError,
@@ -46,8 +49,13 @@ class _Inert(dict[Any, Any]):
         pass
 
 
-def import_checkpoint(path: Path, like: EemNetwork) -> tuple[EemNetwork, dict[str, object]]:
-    """Return the network and a record of it. `like` has the affinities that it was trained on."""
+def import_checkpoint(
+    path: Path, like: EemNetwork, activation: Activation = "elu"
+) -> tuple[EemNetwork | Mlp, dict[str, object]]:
+    """Return the network and a record of it.
+
+    `like` has the affinities that an EEM was trained on. No checkpoint tells its `activation`.
+    """
     checkpoint = _load(path)
     # habitat-baselines keeps the agents of a run with several under their numbers.
     checkpoint = checkpoint[0] if isinstance(checkpoint.get(0), Mapping) else checkpoint
@@ -62,14 +70,15 @@ def import_checkpoint(path: Path, like: EemNetwork) -> tuple[EemNetwork, dict[st
         )
     tensors = dict(_tensors_in(checkpoint[key], ""))
     tensors.update(_tensors_in(checkpoint.get("obs_norm_state_dict"), "normaliser."))
-    network = EemNetwork(like.classes, imported=True)
-    actor, wanted = _actor_in(path, tensors, network), network.unet.state_dict()
-    check_shapes(path, wanted, {name: tuple(value.shape) for name, value in actor.items()})
-    normaliser = _normaliser_in(path, tensors)
-    check_finite(path, actor | normaliser)
-    context = {"affinity": like.affinity, "goal": like.goal, "knows_bare": like.knows_bare}
-    network.load_state_dict(network.state_dict() | context | normaliser)
-    network.unet.load_state_dict(actor)
+    network: EemNetwork | Mlp | None = _policy_in(path, tensors, activation)
+    if network is None:
+        network = EemNetwork(like.classes, imported=True)
+        _fill(path, network.unet, _actor_in(path, tensors, network))
+        context = {"affinity": like.affinity, "goal": like.goal, "knows_bare": like.knows_bare}
+        network.load_state_dict(context, strict=False)
+    normaliser = _normaliser_in(path, tensors, tuple(network.mean.shape))
+    check_finite(path, normaliser)
+    network.load_state_dict(normaliser, strict=False)
     return network.eval(), {
         "trainer": _POLICIES[key],
         "checkpoint": path.name,
@@ -112,6 +121,35 @@ def _tensors_in(state: object, prefix: str) -> Iterator[tuple[str, Tensor]]:
             yield prefix + str(name).replace("_orig_mod.", ""), value
 
 
+def _policy_in(path: Path, tensors: dict[str, Tensor], activation: Activation) -> Mlp | None:
+    """Return rsl_rl's or rl_games' stock actor, if it takes our observation."""
+    matches = filter(None, map(_DENSE.fullmatch, tensors))
+    names = [it[0] for it in sorted(matches, key=lambda it: float(it[1] or "inf"))]
+    if not names or tensors[names[0]].shape[1:] != (OBSERVATION_SIZE,):
+        return None
+    others = (name for name in tensors if "weight" in name and name not in names)
+    if stray := next((name for name in others if "sigma" not in name), ""):
+        raise InputError(f"{path}: only dense layers can be imported, and it has {stray:.80}")
+    hidden = [tensors[name].shape[0] for name in names[:-1]]
+    if len(hidden) > 8 or max(hidden, default=0) > 4096:
+        raise InputError(f"{path}: a policy may have 8 hidden layers of up to 4096 units")
+    policy = Mlp("gome-ngu", (OBSERVATION_SIZE, *hidden, ACTION_SIZE), activation)
+    found = {
+        f"{2 * index}.{part}": value
+        for index, name in enumerate(names)
+        for part in ("weight", "bias")
+        if (value := tensors.get(name.removesuffix("weight") + part)) is not None
+    }
+    _fill(path, policy.layers, found)
+    return policy
+
+
+def _fill(path: Path, module: torch.nn.Module, found: dict[str, Tensor]) -> None:
+    check_shapes(path, module.state_dict(), {name: tuple(it.shape) for name, it in found.items()})
+    check_finite(path, found)
+    module.load_state_dict(found)
+
+
 def _actor_in(path: Path, tensors: dict[str, Tensor], network: EemNetwork) -> dict[str, Tensor]:
     starts = [name.removesuffix("first.0.weight") for name in tensors if name.endswith(_FIRST)]
     if len(starts) > 1:
@@ -123,7 +161,7 @@ def _actor_in(path: Path, tensors: dict[str, Tensor], network: EemNetwork) -> di
         expected = tuple(network.unet.state_dict()["first.0.weight"].shape)
         raise InputError(
             f"{path}: a checkpoint of another network: expected {_FIRST} {expected},"
-            f" found {next(layers, 'no layer'):.160}"
+            f" or a policy with {OBSERVATION_SIZE} inputs, found {next(layers, 'no layer'):.160}"
         )
     return {
         name.removeprefix(starts[0]): it
@@ -132,7 +170,9 @@ def _actor_in(path: Path, tensors: dict[str, Tensor], network: EemNetwork) -> di
     }
 
 
-def _normaliser_in(path: Path, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def _normaliser_in(
+    path: Path, tensors: dict[str, Tensor], shape: tuple[int, ...]
+) -> dict[str, Tensor]:
     """Each trainer divides by something else, and rl_games also clips."""
     found = []
     for name, mean in tensors.items():
@@ -147,16 +187,16 @@ def _normaliser_in(path: Path, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
                 {"mean": mean, "spread": (running.float() + 1e-5).sqrt(), "clip": torch.tensor(5.0)}
             )
     if len(found) > 1:
-        raise InputError(f"{path}: {len(found)} observation normalisers, and an EEM takes one")
+        raise InputError(f"{path}: {len(found)} observation normalisers, and a policy takes one")
     for normaliser in found:
         for name in ("mean", "spread"):
             values = normaliser[name].float()
-            if values.shape[-3:] == (OBSERVATION[0], 1, 1) and values.numel() == OBSERVATION[0]:
-                values = values.reshape(-1, 1, 1).expand(OBSERVATION)
-            if values.numel() != torch.Size(OBSERVATION).numel():
+            if values.shape[-3:] == (shape[0], 1, 1) and values.numel() == shape[0]:
+                values = values.reshape(-1, 1, 1).expand(shape)
+            if values.numel() != torch.Size(shape).numel():
                 raise InputError(
-                    f"{path}: a normaliser of other observations: expected {OBSERVATION},"
+                    f"{path}: a normaliser of other observations: expected {shape},"
                     f" found {tuple(values.shape)}"
                 )
-            normaliser[name] = values.reshape(OBSERVATION)
+            normaliser[name] = values.reshape(shape)
     return found[0] if found else {}

@@ -43,7 +43,12 @@ def train_embedding(
     network = Mlp("ngu-embedding", (ROWS * COLUMNS, 128, 128, EMBEDDING), "relu")
     network.layers.load_state_dict(model.embed.state_dict())
     explained = 1 - model.loss(*held_out).item() / held_out[1].var().item()
-    return network.eval(), {"moves_explained": round(explained, 3)}
+    return network.eval(), {
+        "buildings": buildings,
+        "steps": steps,
+        "seed": seed,
+        "moves_explained": round(explained, 3),
+    }
 
 
 def _moves(index: int, random: np.random.Generator) -> tuple[Array, Array, Array]:

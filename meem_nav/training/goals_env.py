@@ -15,15 +15,14 @@ from meem_nav.memory.glance import COLUMNS, ROWS, glance
 from meem_nav.memory.priority import goal_rewards
 from meem_nav.perception.features import shared_resnet
 from meem_nav.planning.fast_marching import march
+from meem_nav.policy.mlp import ACTION_SIZE, GOALS, OBSERVATION_SIZE
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.sim.buildings import generate_home
 from meem_nav.sim.rover import Rover
 from meem_nav.sim.scenario import standing_room
 from meem_nav.sim.world import Thing, World
 
-GOALS, STEPS, REACH_M = 5, 200, 1.0
-IMAGE_SIZE = 4 * ROWS * COLUMNS
-OBSERVATION_SIZE, ACTION_SIZE = IMAGE_SIZE + 4 + GOALS, 2
+STEPS, REACH_M = 200, 1.0
 _POST_M = (0.3, 0.3, 1.2)
 _APART_M = 3.0
 _FEATURE_CELL_M, _FEATURE_HEADINGS = 0.5, 8

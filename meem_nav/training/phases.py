@@ -7,10 +7,10 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 
-from meem_nav.policy.mlp import Mlp
+from meem_nav.policy.mlp import ACTION_SIZE, IMAGE_SIZE, OBSERVATION_SIZE, Mlp
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.training.bonuses import BONUSES, POLICIES, ngu_policy
-from meem_nav.training.goals_env import ACTION_SIZE, IMAGE_SIZE, OBSERVATION_SIZE, GoalsEnv
+from meem_nav.training.goals_env import GoalsEnv
 
 ENVIRONMENTS, ROLLOUT = 32, 64
 _HIDDEN = [128, 64]

@@ -55,7 +55,7 @@ def test_misses_from_other_sides_drop_a_false_object(before):
     assert onlooker.look(facing(MIDDLE, 190), {"chair": ("toilet", 0.9)}, frames=5)
     for side_deg in (side for side in ALL_ROUND if side != 190):
         objects = onlooker.look(facing(MIDDLE, side_deg), {})
-    assert objects == onlooker.mapper.export_objects() == ()
+    assert objects == onlooker.mapper.export().objects == ()
 
 
 def test_one_miss_does_not_undo_three_sides(before):

@@ -19,7 +19,7 @@ from meem_nav.mapping.map_files import OccupancyMap, read_map
 from meem_nav.mapping.resampling import resample
 from meem_nav.mapping.saving import MapExport, save_map, yaml_path
 from meem_nav.mapping.sidecar import StoredObject, read_sidecar
-from meem_nav.mapping.stored import check_map_files
+from meem_nav.mapping.stored import load_stored
 from meem_nav.messages import MapPatch
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import load_settings
@@ -39,7 +39,7 @@ def content(path):
 
 
 def check(**files):
-    check_map_files(load_settings(None, {f"maps.{name}": path for name, path in files.items()}))
+    load_stored(load_settings(None, {f"maps.{name}": path for name, path in files.items()}))
 
 
 @pytest.fixture

@@ -15,12 +15,11 @@ from meem_nav.ros import drawing, topics
 from meem_nav.ros.channels import Inbox, Outbox
 from meem_nav.ros.drivers import MatchedSubscription
 from meem_nav.ros.node import StackNode, run
-from meem_nav.ros.processes import DETECTOR, STOP_SIGNALS
+from meem_nav.ros.processes import DETECTOR, NICENESS, STOP_SIGNALS
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.reports import Report
 from meem_nav.settings import Settings
 
-_NICENESS = 5
 _SHORTEST_PERIOD_S = 0.09
 """A GPU could label every frame, but the mapper has no use for more than ten a second."""
 _MATCH_PERIOD_S = 0.5
@@ -97,5 +96,5 @@ def _load(settings: Settings) -> Labeller:
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
+    os.nice(NICENESS)
     run(DetectorNode)

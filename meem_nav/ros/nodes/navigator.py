@@ -8,6 +8,7 @@ import nav2_msgs.action
 from geometry_msgs.msg import PolygonStamped
 from rclpy.clock import Clock, ClockType
 
+from meem_nav.messages import Recall
 from meem_nav.mission.goals import Goal
 from meem_nav.mission.mission import Mission
 from meem_nav.mission.outcome import Reason
@@ -43,6 +44,7 @@ class NavigatorNode(StackNode):
         self._recollection = Inbox(self, topics.RECOLLECTION)
         self._sub_goal = Inbox(self, topics.SUB_GOAL)
         self._proposal = Inbox(self, topics.PROPOSAL)
+        Inbox(self, topics.RECALL, self._hear_memory)
         self.show("meem/footprint", PolygonStamped, self._draw_footprint)
         self.beat(self._update)
         # The graph changes even while a simulated clock stands.
@@ -94,10 +96,15 @@ class NavigatorNode(StackNode):
 
     def _hear_detector(self, status: topics.DetectorStatus) -> None:
         task = self._mission.task
-        if task and task.label and self._detector not in ("", status.instance):
+        if task and task.needs_labels and self._detector not in ("", status.instance):
             self._end(Reason.NODE_LOST, "detector was restarted")
         self._detector = status.instance
         self._mission.hear_detector(status.loading, status.problem)
+
+    def _hear_memory(self, recall: Recall) -> None:
+        if self._ticket is not None:
+            self._mission.hear_memory(recall)
+            self._publish_changes()
 
     def _hear_monitor(self, status: topics.Status) -> None:
         self._monitor, self._monitor_heard_s = status.instance, self.now_s

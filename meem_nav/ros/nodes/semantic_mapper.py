@@ -1,4 +1,4 @@
-"""The only reader of depth and TF: it gives the others the map, the objects and the pose."""
+"""Reads depth and TF, and gives the others the map, the objects and the pose."""
 
 import math
 
@@ -88,9 +88,10 @@ class SemanticMapperNode(StackNode):
         if restarted or abs(state.stamp_s - self._pose_sent_s) >= _SHORTEST_POSE_PERIOD_S:
             self._pose_sent_s, labels_mapped = state.stamp_s, self._sensors.labels.taken
             frames = {names.base: state.pose, names.odom: state.map_from_odom, names.map: Pose()}
+            epoch, lineage = self._builder.epoch, self._builder.mapper.lineage
             self._localisations.send(
                 topics.Localisation(
-                    self._builder.epoch, state, names.map, names.base, frames, labels_mapped
+                    epoch, state, names.map, names.base, frames, labels_mapped, lineage
                 )
             )
 

@@ -28,6 +28,7 @@ class SubGoalSelectorNode(StackNode):
         self._objects = Inbox(self, topics.OBJECTS)
         self._recollection = Inbox(self, topics.RECOLLECTION)
         self._proposal = Inbox(self, topics.PROPOSAL)
+        self._recall = Inbox(self, topics.RECALL)
         self.show("meem/sub_goal", PoseStamped, self._draw_sub_goal)
         self.show("meem/exploration_value", OccupancyGrid, self._draw_value)
         self.beat(self._update)
@@ -41,6 +42,7 @@ class SubGoalSelectorNode(StackNode):
                 self._objects.latest or (),
                 self._recollection.latest,
                 self._proposal.latest,
+                self._recall.latest,
             )
             self._sub_goals.send_if_new(sub_goal)
 
