@@ -200,6 +200,8 @@ class Purpose(str, Enum):
     """Let the goal memory look from there."""
     OBJECT = "object"
     POSE = "pose"
+    PLACE = "place"
+    """A stored goal's pose, which is reached by the shortest way rather than the quickest."""
     PASS = "pass"
     EXHAUSTED = "exhausted"
     """Nothing reachable is left to search."""

@@ -1,6 +1,8 @@
 """The `gome` suite: tours of stored goals, and photos' places, in a furnished MuJoCo scene."""
 
+import fcntl
 import functools
+import hashlib
 import math
 import tempfile
 from collections.abc import Sequence
@@ -18,6 +20,7 @@ from meem_nav.evaluation.results import Result
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
 from meem_nav.evaluation.trials import Contender, Trial
+from meem_nav.memory.goal_file import load_goals
 from meem_nav.memory.store import GoalStore
 from meem_nav.perception.models import with_detector_classes
 from meem_nav.perception.photos import decode_photo
@@ -35,6 +38,7 @@ GOALS, WITHIN_M = 5, 1.0
 _EXPLORATIONS = 2
 """Episodes take turns among the maps of this many, from different starts."""
 _SEEDS_A_RUN = 2**24
+_scratch = functools.cache(tempfile.TemporaryDirectory)
 
 
 def plan_trials(path: Path, splits: Sequence[str], episodes: int, seed: int) -> list[Trial]:
@@ -56,7 +60,8 @@ def run_trial(trial: Trial, contender: Contender, pictures: Path | None) -> Resu
         agent = Agent(settings)
     else:
         turn = trial.seed - trial.index + trial.index % _EXPLORATIONS
-        agent = _after_exploring(*_explored(trial.world, turn, settings)[1:])
+        out = pictures.parent if pictures else Path(_scratch().name)
+        agent = _after_exploring(*_explored(trial.world, turn, settings, out))
     simulator = _simulator(scene, start, settings, trial.seed)
     names = [f"image:{index}" for index in range(len(goals))]
     if photo:
@@ -145,20 +150,23 @@ def _name_places(agent: Agent, simulator: MujocoSimulator, goals: list[Pose]) ->
 
 
 @functools.lru_cache(maxsize=2 * _EXPLORATIONS)
-def _explored(
-    world: str, seed: int, settings: Settings
-) -> tuple[tempfile.TemporaryDirectory[str], Settings, GoalStore]:
-    """Explore with the real detector, and return settings that load what was saved."""
-    scene, folder = Scene.load(world), tempfile.TemporaryDirectory()
-    [start] = _apart(scene, np.random.default_rng([2, seed]), [], 1)
+def _explored(world: str, seed: int, settings: Settings, out: Path) -> tuple[Settings, GoalStore]:
+    """Explore with the real detector, unless `out` has that map, and return settings that load it."""
     settings = with_detector_classes(settings)
-    agent, simulator = Agent(settings), _simulator(scene, start, settings, seed)
-    agent.go("explore")
-    eyes = SlowEyes(simulator, DetectorCamera(simulator, settings.detector))
-    drive(agent, simulator, lambda: True, observe=eyes)
-    maps = settings.maps.model_copy(update={"load": Path(agent.save(f"{folder.name}/map").map)})
-    settings = settings.model_copy(update={"maps": maps})
-    return folder, settings, Agent(settings, placed=True).goals.store
+    path = out / "maps" / hashlib.sha256(f"{world} {seed} {settings}".encode()).hexdigest()[:16]
+    path.mkdir(parents=True, exist_ok=True)
+    with (path / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (path / "map.yaml").exists():
+            scene = Scene.load(world)
+            [start] = _apart(scene, np.random.default_rng([2, seed]), [], 1)
+            agent, simulator = Agent(settings), _simulator(scene, start, settings, seed)
+            agent.go("explore")
+            eyes = SlowEyes(simulator, DetectorCamera(simulator, settings.detector))
+            drive(agent, simulator, lambda: True, observe=eyes)
+            agent.save(path / "map.yaml")
+    maps = settings.maps.model_copy(update={"load": path / "map.yaml"})
+    return settings.model_copy(update={"maps": maps}), load_goals(maps.load)
 
 
 def _after_exploring(settings: Settings, loaded: GoalStore) -> Agent:

@@ -25,7 +25,7 @@ _REWOUND_S = 0.2
 """A clock that goes back by more than this was restarted, not just corrected."""
 _NEW_MAP_WAIT_S = 0.8
 _MOVED_M, _MOVED_RAD = 0.05, 0.1
-_FINAL_PURPOSES = (Purpose.OBJECT, Purpose.POSE, Purpose.PASS)
+_FINAL_PURPOSES = (Purpose.OBJECT, Purpose.POSE, Purpose.PLACE, Purpose.PASS)
 
 
 class _Standstill:

@@ -13,9 +13,9 @@ from numba import njit
 from meem_nav.perception.resection import NEAREST_M, USUAL, USUAL_SPREAD, project
 from meem_nav.sensing.geometry import Array
 
-_CELLS = 24
+_CELLS = 40
 """The photo's cells along its longer side. Each counts once, however many views overlap in it."""
-_CHANCE = 1.0
+_CHANCE = 0.9
 """What a cell scores at a wrong vantage."""
 _WIDEST_COSINE = 0.3
 _USUAL_WEIGHT = 8.0

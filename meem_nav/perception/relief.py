@@ -49,9 +49,9 @@ class Relief(NamedTuple):
 
 def relief_of(colour: Frame, depth_mm: Array, patches: Patches) -> Relief:
     """Return the patches that a network finds in a view, with their points in the map."""
-    # An outline belongs to the nearer thing, which a plain median would wear away.
+    # A patch at an outline is about the nearer thing.
     nearness = np.where(depth_mm > 0, 1000 / depth_mm.clip(1), 0).astype(np.float32)
-    smooth, nearest = cv2.medianBlur(nearness, 5), cv2.dilate(nearness, np.ones((2, 2)))
+    smooth, nearest = cv2.medianBlur(nearness, 5), cv2.dilate(nearness, np.ones((5, 5)))
     nearness = np.where(nearest > 1.1 * smooth, nearest, smooth)
     rays = _rays(colour.intrinsics.resized(colour.image.shape, nearness.shape), nearness.shape)
     eye, known = colour.map_from_camera[:3, 3], nearness > 0

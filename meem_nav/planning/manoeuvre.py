@@ -47,6 +47,8 @@ class Target(NamedTuple):
     yaw: float
     within_m: float
     within_rad: float
+    directness: float = 0.0
+    """What a metre costs during a turn. It takes no more time, and so is usually free."""
 
     def tightened(self, share: float) -> "Target":
         """Return the target with a share of its tolerances, leaving room for tracking errors."""
@@ -221,7 +223,9 @@ def _search(
                 int((to_x - guide.x_m) / PLAN_CELL_M),
             )
             travel = abs(distance) * (guide.cost[row, column] + (distance < 0) * _REVERSE_FACTOR)
-            spent = nodes[node, _SPENT] + max(travel, _TURN_M_PER_RAD * abs(turn)) + 0.1 * abs(turn)
+            turning = _TURN_M_PER_RAD * abs(turn)
+            spent = nodes[node, _SPENT] + max(travel, turning) + 0.1 * abs(turn)
+            spent += target.directness * min(travel, turning)
             spent += 0.25 * scale * max(1 - gap / _COMFORT_M, 0.0) ** 2
             if last_gear != 0 and gear_of(distance, turn) != last_gear:
                 spent += _GEAR_CHANGE_M

@@ -18,10 +18,11 @@ _REROUTE_S = 0.95
 _LAST_STRETCH_M = 0.9
 _LABELS_LATE_S = 8.0
 """A search stands still while its newest labels are older than this."""
-_PATIENT = (Purpose.POSE, Purpose.PASS, Purpose.RECHECK)
+_GIVEN = (Purpose.POSE, Purpose.PLACE, Purpose.PASS)
+_PATIENT = (*_GIVEN, Purpose.RECHECK)
 """These have no alternative, so a blocked way is waited for."""
 _OPTIONAL, _NOOK_M = (Purpose.SEARCH, Purpose.CHECK, Purpose.VIEW), 2.0
-_UNLABELLED = (Purpose.POSE, Purpose.PASS, Purpose.VIEW)
+_UNLABELLED = (*_GIVEN, Purpose.VIEW)
 _MOST_WAITS = 3
 """How many blocked ways a pose goal tries, before the likeliest once more. All but the first get a
 quarter of the patience."""
@@ -89,7 +90,7 @@ class LocalPlanner:
         elapsed_s, self._stamp_s = now_s - self._stamp_s, now_s
         target = self._target(purpose, goal)
         searching, pace = purpose not in _UNLABELLED, surroundings.pace
-        final = purpose in (Purpose.POSE, Purpose.OBJECT)
+        final = purpose in (Purpose.POSE, Purpose.PLACE, Purpose.OBJECT)
         there = pose.is_near(goal, target.within_m, target.within_rad)
         # A view has been taken only once labels from it are in the map.
         if (there and (self._driver.is_idle or not final)) or (
@@ -148,7 +149,7 @@ class LocalPlanner:
             self._waited_at.append(hindrance)
             self._patience_s = self._settings.search.patience_s / 4
             hopeless = self._remaining_m < _LAST_STRETCH_M or len(self._waited_at) > _MOST_WAITS
-            if hopeless or purpose not in (Purpose.POSE, Purpose.PASS):
+            if hopeless or purpose not in _GIVEN:
                 return Progress.BLOCKED
         self._ruled_out.add(hindrance, state.stamp_s)
         self._recoveries += 1
@@ -172,6 +173,7 @@ class LocalPlanner:
         search = self._settings.search
         tolerances = {
             Purpose.POSE: (search.position_tolerance_m, search.yaw_tolerance_rad),
+            Purpose.PLACE: (search.position_tolerance_m, search.yaw_tolerance_rad, 2.5),
             Purpose.OBJECT: (0.15, 0.3),
             Purpose.PASS: (max(0.5, search.position_tolerance_m), math.pi),
         }

@@ -19,8 +19,9 @@ _RANGES_M = np.arange(0, _RANGE_M, PLAN_CELL_M / 2)
 class Coverage:
     """A wedge for each view, as far as the first obstacle."""
 
-    def __init__(self, replica: MapReplica) -> None:
-        self._replica, self._cells, self._count = replica, TiledGrid(), 0
+    def __init__(self, replica: MapReplica, skipped: int = 0) -> None:
+        """The first `skipped` views do not count."""
+        self._replica, self._cells, self._count = replica, TiledGrid(), skipped
 
     def follow(self, views: Array) -> None:
         """Take all the views so far, each a row that starts with x, y and yaw."""

@@ -99,11 +99,13 @@ class SubGoalSelector:
             self._search = Search(task, *world, self.policy)
         elif task.explore:
             self._search = Exploration(task, *world)
-        elif task.image and task.image not in recall.places:
+        elif task.image in recall.places:
+            self._adopt(task, Choice(Purpose.PLACE, recall.places[task.image]))
+        elif task.image:
             self._search = PhotoSearch(task, *world)
         else:
-            place = recall.places[task.image] if task.image else task.pose
-            self._adopt(task, Choice(Purpose.PASS if task.pass_through else Purpose.POSE, place))
+            purpose = Purpose.PASS if task.pass_through else Purpose.POSE
+            self._adopt(task, Choice(purpose, task.pose))
 
     def _adopt(self, task: Task, choice: Choice) -> None:
         sequence = self._sub_goal.sequence + 1 if self._sub_goal else 1

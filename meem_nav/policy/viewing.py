@@ -12,16 +12,16 @@ from meem_nav.policy.approach import cells_around
 from meem_nav.policy.coverage import Coverage
 from meem_nav.policy.rules import Situation, frontier
 from meem_nav.policy.search import Choice, Search
-from meem_nav.policy.survey import Survey
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
 
-SURE, LIKELY, FAINT = 110.0, 70.0, 30.0
-"""A lead's evidence: to stop at it, to go and look at once, and when nothing else is left."""
+PLAIN, SURE, ENOUGH = 420.0, 280.0, 190.0
+"""A lead's evidence, to stop there: after one look, after three, and once all has been seen."""
+LIKELY, FAINT = 120.0, 60.0
+"""To go and look: at once, and once all has been seen."""
 _LOOKS = (Pose(), Pose(yaw=0.6), Pose(yaw=-0.6), Pose(-1.5))
 """From a lead. A photo may be wider than the robot's view, which reaches up only from afar."""
-_LOOKS_WHEN_SURE = 1
-_MOST_LOOKS = 24
+_MOST_LOOKS = 40
 _SAME_M, _SAME_RAD = 0.7, 0.45
 _WITHIN_M, _STAND_WITHIN_M = 0.8, 2.5
 _VIEWED_M = _VIEWED_RAD = 0.2
@@ -83,31 +83,32 @@ class PhotoSearch(ViewSearch):
         self._looks: list[Pose] = []
         """Those that have been tried, as they were asked for."""
         self._look: Pose | None = None
-        self._given_up: list[Lead] = []
+        self._is_second_sweep = False
 
     def choose(self, pose: Pose, objects: tuple[MapObject, ...], memory: Recollection) -> Choice:
         """Return the next sub-goal."""
-        if choice := self._follow(pose, LIKELY):
+        if choice := self._follow(pose, LIKELY, SURE):
             return choice
         choice = super().choose(pose, objects, memory)
-        if choice.purpose is not Purpose.SEARCH and (faint := self._follow(pose, FAINT)):
+        if choice.purpose is not Purpose.SEARCH and (faint := self._follow(pose, FAINT, ENOUGH)):
             return faint
-        if choice.pose is None and self._leads(SURE):
+        if choice.pose:
+            return choice._replace(purpose=Purpose.VIEW)
+        if self._leads(ENOUGH):
             return Choice(Purpose.UNREACHABLE)
-        # What a blocked way hides is not waited for, as that needs no labels here.
-        return choice._replace(purpose=Purpose.VIEW) if choice.pose else choice
+        if self._is_second_sweep:
+            return choice
+        # Much has been seen from one side only, which may not be the photo's.
+        self._is_second_sweep = True
+        self._coverage = Coverage(self._replica, len(self._recall.views))
+        return self.choose(pose, objects, memory)
 
     def is_outdated(self, choice: Choice, memory: Recollection) -> bool:
         """Whether a lead has appeared, moved or faded, or a view has become pointless."""
-        if self._look is None:
-            urgent = any(
-                self._next_look(lead) or lead.evidence >= SURE for lead in self._leads(LIKELY)
-            )
-            return (urgent and self._leads(LIKELY) != self._given_up) or super().is_outdated(
-                choice, memory
-            )
-        looks = (look for lead in self._leads(FAINT) if (look := self._next_look(lead)))
-        return not next(looks, Pose(math.inf)).is_near(self._look, _SAME_M, _SAME_RAD)
+        looks = filter(None, map(self._next_look, self._leads(FAINT if self._look else LIKELY)))
+        if (look := next(looks, None)) and self._look:
+            return not look.is_near(self._look, _SAME_M, _SAME_RAD)
+        return bool(look or self._look) or super().is_outdated(choice, memory)
 
     def conclude(self, choice: Choice, arrived: bool, memory: Recollection) -> None:
         """Record how a choice ended."""
@@ -116,42 +117,38 @@ class PhotoSearch(ViewSearch):
         else:
             self._looks.append(self._look)
 
-    def _follow(self, pose: Pose, least: float) -> Choice | None:
+    def _follow(self, pose: Pose, least: float, enough: float) -> Choice | None:
         self._look = None
-        for lead in self._leads(least):
+        for rank, lead in enumerate(self._leads(least)):
             while look := self._next_look(lead):
                 if stand := self._stand(pose, look, _STAND_WITHIN_M):
                     self._look = look
                     return Choice(Purpose.VIEW, stand)
                 self._looks.append(look)
-            is_best = lead is self._recall.leads[0] and lead.evidence >= SURE
-            if is_best and (stand := self._stand(pose, lead.pose, _WITHIN_M)):
+            confirmed = rank == 0 and lead.evidence >= enough
+            if confirmed and (stand := self._stand(pose, lead.pose, _WITHIN_M)):
                 return Choice(Purpose.POSE, stand)
-        self._given_up = self._leads(least)
         return None
 
     def _leads(self, least: float) -> list[Lead]:
         return [lead for lead in self._recall.leads if lead.evidence >= least]
 
     def _next_look(self, lead: Lead) -> Pose | None:
-        looks = map(
-            lead.pose.compose, _LOOKS[: _LOOKS_WHEN_SURE if lead.evidence >= SURE else None]
-        )
-        new = (
-            it
-            for it in looks
-            if not any(it.is_near(old, _SAME_M, _SAME_RAD) for old in self._looks)
-        )
-        return next(new, None) if len(self._looks) < _MOST_LOOKS else None
+        count = 1 if lead.evidence >= PLAIN else 3 if lead.evidence >= SURE else len(_LOOKS)
+        for look in map(lead.pose.compose, _LOOKS[:count]):
+            if not any(look.is_near(old, _SAME_M, _SAME_RAD) for old in self._looks):
+                return look if len(self._looks) < _MOST_LOOKS else None
+        return None
 
     def _stand(self, robot: Pose, wanted: Pose, within_m: float) -> Pose | None:
         """Return the reachable pose nearest to one that is wanted, preferring room to turn."""
         for survey in self._surveys(robot):
-            cells, points = cells_around(survey, np.array([wanted[:2]]), within_m)
-            off_m = np.hypot(*(points - wanted[:2]).T)
+            box, place = survey.terrain.box, np.array(wanted[:2])
+            cells, points = cells_around(survey, place[None], within_m)
+            off_m = np.hypot(*(points - place).T)
             lack_cm = survey.turning_cm - survey.terrain.clearance_cm[tuple(cells.T)].astype(float)
             cost = np.where(off_m <= within_m, off_m + 0.03 * np.maximum(lack_cm, 0), np.inf)
-            if np.isfinite(cost).any() and survey.terrain.box.holds(_cell(survey, wanted)):
+            if np.isfinite(cost).any() and box.holds(box.cells_of(place, PLAN_CELL_M)):
                 return Pose(*points[cost.argmin()].tolist())._replace(yaw=wanted.yaw)
         return None
 
@@ -159,17 +156,11 @@ class PhotoSearch(ViewSearch):
         return np.asarray(flags & (0xFF ^ SEARCHED) | self._viewed(box))
 
     def _values(self, situation: Situation) -> Array:
-        views, points = self._recall.views, situation.survey.viewpoints.points
-        if len(views) < 3:
+        (x, y, yaw, similarity), places = self._recall.views.T, situation.survey.viewpoints.points
+        if len(x) < 3:
             return frontier(situation)
-        looked_at = views[:, :2] + _LOOKED_AT_M * np.stack(
-            [np.cos(views[:, 2]), np.sin(views[:, 2])], 1
-        )
-        similar = (views[:, 3] - views[:, 3].mean()) / (views[:, 3].std() + 1e-6)
-        weights = np.exp(-(((points[:, None] - looked_at) / _NEIGHBOURHOOD_M) ** 2).sum(axis=2))
-        nearby = weights @ similar / (weights.sum(axis=1) + 0.5)
+        looked_at = np.stack([x + _LOOKED_AT_M * np.cos(yaw), y + _LOOKED_AT_M * np.sin(yaw)], 1)
+        scores = (similarity - similarity.mean()) / (similarity.std() + 1e-6)
+        weights = np.exp(-(((places[:, None] - looked_at) / _NEIGHBOURHOOD_M) ** 2).sum(axis=2))
+        nearby = weights @ scores / (weights.sum(axis=1) + 0.5)
         return np.asarray(frontier(situation) * np.exp(_STEERING * nearby)[:, None])
-
-
-def _cell(survey: Survey, pose: Pose) -> Array:
-    return survey.terrain.box.cells_of(np.array(pose[:2]), PLAN_CELL_M)

@@ -10,6 +10,7 @@ from meem_nav.errors import InputError
 from meem_nav.habitat.conventions import CATEGORIES
 from meem_nav.parallel import Workers
 from meem_nav.policy.eem_network import EemNetwork
+from meem_nav.policy.paper import PaperNetwork
 from meem_nav.policy.weights import Design, Network, load_weights, read_weights, save_weights
 from meem_nav.training.q_learning import q_learn
 from meem_nav.training.rounds import NothingToLearnError, train_in_rounds
@@ -35,6 +36,7 @@ def train(recipe: Recipe, path: Path, workers: Workers, progress: Progress) -> d
             if isinstance(network, EemNetwork):
                 measured = train_in_rounds(network, run, workers, progress)
             else:
+                assert isinstance(network, PaperNetwork)
                 measured = q_learn(network, run, progress)
     except NothingToLearnError:
         # It holds nothing of use, and would refuse the larger run that the error asks for.
