@@ -151,7 +151,7 @@ def _name_places(agent: Agent, simulator: MujocoSimulator, goals: list[Pose]) ->
 
 @functools.lru_cache(maxsize=2 * _EXPLORATIONS)
 def _explored(world: str, seed: int, settings: Settings, out: Path) -> tuple[Settings, GoalStore]:
-    """Explore with the real detector, unless `out` has that map, and return settings that load it."""
+    """Explore with the real detector, unless `out` has that map. Return settings that load it."""
     settings = with_detector_classes(settings)
     path = out / "maps" / hashlib.sha256(f"{world} {seed} {settings}".encode()).hexdigest()[:16]
     path.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,5 @@
 """The searches that the goal memory's views cover: exploring, and looking for a photo's place."""
 
-import math
-
 import numpy as np
 
 from meem_nav.mapping.cells import SEARCHED

@@ -1,6 +1,8 @@
 """Sixty hand-held Kinect frames of a kitchen, whose layout was read from the raw point cloud."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,6 +13,11 @@ from meem_nav.mapping.mapper import SemanticMapper
 from meem_nav.mapping.replica import MapReplica
 from meem_nav.mapping.tiles import Box
 from meem_nav.perception.detector import Detector
+from meem_nav.perception.features import shared_resnet
+from meem_nav.perception.locator import PhotoLocator
+from meem_nav.perception.photos import read_photo
+from meem_nav.perception.relief import register_depth, relief_of
+from meem_nav.policy.viewing import ENOUGH
 from meem_nav.sensing.frames import Detections, Frame, Intrinsics
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import load_settings
@@ -104,3 +111,21 @@ def test_the_real_detector_makes_each_chair_an_object_of_its_own(data_dir):
     assert len({chair.id for chair in found}) == 5
     assert sum(chair.settled for chair in found) >= 3
     assert all(chair in found for chair in chairs if chair.is_likely)
+
+
+def test_a_real_photo_is_placed_by_other_frames_and_its_mirror_image_is_not(data_dir):
+    frames, patches = [*depth_frames(data_dir)], shared_resnet().patches
+    reliefs = []
+    for depth, path in frames[2::12]:
+        colour = replace(depth, image=read_photo(Path(path)))
+        reliefs.append(relief_of(colour, register_depth(depth, colour), patches))
+    truth, path = frames[20]
+    leads = []
+    for photo in (read_photo(Path(path)), read_photo(Path(path))[:, ::-1].copy()):
+        locator = PhotoLocator(photo, patches)
+        for relief in reliefs:
+            locator.add(relief)
+        leads.append(locator.leads()[0])
+    (pose, evidence), (_, mirrored) = leads
+    assert pose.distance_to(Pose(*truth.map_from_camera[:2, 3])) < 0.5
+    assert mirrored < ENOUGH < evidence

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from meem_nav.errors import InputError
-from meem_nav.mission.goals import object_goal, parse_class, pose_goal
+from meem_nav.mission.goals import parse_class, pose_goal
 from meem_nav.sensing.geometry import Pose
 
 CLASSES = ("chair", "potted plant", "fire_extinguisher")
@@ -29,8 +29,6 @@ def test_a_class_is_recognised_whatever_its_case_and_spacing(text, label):
         ("chiar", "did you mean 'chair'"),
         ("a housplant", "did you mean 'potted plant'"),
         ("piano", "the classes are chair, potted plant"),
-        ("chair, piano", "name one class"),
-        ("image:dock", "only an object class or a pose"),
         ("<root>\n" * 1000, "unknown goal class"),
     ],
 )
@@ -74,11 +72,6 @@ def test_many_classes_are_not_all_listed():
     with pytest.raises(InputError, match=r"mean 'toilet'.*there are 80, such as toilet") as error:
         parse_class("toilte", classes)
     assert len(str(error.value)) < 160
-
-
-def test_a_hint_goes_with_the_class():
-    [task] = object_goal("7", "chair", CLASSES, Pose(1, 2, 3)).tasks
-    assert (task.label, task.pose) == ("chair", Pose(1, 2, 3))
 
 
 def test_the_robot_stops_only_at_the_last_of_several_poses():

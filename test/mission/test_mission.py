@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 
 from meem_nav.errors import InputError
 from meem_nav.messages import MapObject, Progress, Proposal, Purpose, SubGoal
-from meem_nav.mission.goals import object_goal, pose_goal, waypoint_goal
+from meem_nav.mission.goals import pose_goal, waypoint_goal
 from meem_nav.mission.mission import Mission
 from meem_nav.mission.outcome import Reason, Target
+from meem_nav.mission.requests import read_request
 from meem_nav.planning.safety import Verdict
 from meem_nav.sensing.geometry import STILL, Pose, Velocity
 from meem_nav.settings import Settings
 
-CHAIR, THERE = object_goal("a", "chair", ["chair"]), pose_goal("a", [Pose(3, 0, 0)])
+CHAIR, THERE = read_request("a", "chair", Settings()), pose_goal("a", [Pose(3, 0, 0)])
 FORWARD = Velocity(0.3, 0.0)
 
 
@@ -88,7 +89,7 @@ def test_nothing_from_an_earlier_goal_ends_this_one(purpose, reason):
     mission, old = started(CHAIR), SubGoal("old/0", 1, purpose, Pose())
     mission.watch(0.0, Pose(), Verdict("old/0", reason=reason))
     mission.follow([], old, arrival(old))
-    assert (mission.task, mission.outcome) == (CHAIR.tasks[0], None)
+    assert (mission.task.id, mission.outcome) == ("a/0", None)
 
 
 def test_the_monitors_reason_ends_the_goal_and_the_first_reason_stands():

@@ -13,6 +13,7 @@ from meem_nav.ros.supervisor import Supervisor
 
 NODES = {
     "episodic_memory",
+    "goal_memory",
     "local_planner",
     "navigator",
     "safety_monitor",

@@ -1,5 +1,6 @@
 """The Gymnasium environment, and checkpoints from other libraries' trainers."""
 
+import json
 import os
 import sys
 import types
@@ -12,12 +13,15 @@ from gymnasium.utils.env_checker import check_env
 from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
+from meem_nav.cli import app
 from meem_nav.errors import InputError
 from meem_nav.habitat import HabitatAgent
 from meem_nav.policy.eem_network import OBSERVATION
+from meem_nav.policy.mlp import OBSERVATION_SIZE
 from meem_nav.policy.weights import load_weights
 from meem_nav.training.actor import SIZES, EemActor
 from meem_nav.training.checkpoints import import_checkpoint
+from meem_nav.training.goals_env import GoalsEnv
 from meem_nav.training.gym_env import SubGoalEnv
 from meem_nav.training.worlds import draw_walk
 
@@ -163,7 +167,7 @@ def test_a_call_in_a_checkpoint_is_never_made(tmp_path, function):
     [
         (
             {"model": {"mlp.0.weight": torch.zeros(64, 48)}},
-            r"\(24, 40, 3, 3\), found mlp.0.weight \(64, 48\)",
+            r"\(24, 40, 3, 3\), or a policy with 521 inputs, found mlp.0.weight \(64, 48\)",
         ),
         (
             {"model": under("") | {"eem.last.bias": torch.zeros(2)}},
@@ -182,3 +186,52 @@ def test_a_call_in_a_checkpoint_is_never_made(tmp_path, function):
 def test_another_network_is_refused(tmp_path, checkpoint, message):
     with pytest.raises(InputError, match=message):
         imported(tmp_path, checkpoint)
+
+
+class OneGoalsEnv(OneEnv):
+    num_actions = 2
+
+    def __init__(self):
+        self.cfg, self._env = {}, GoalsEnv()
+        self._seen, _ = self._env.reset(seed=0)
+
+
+def test_a_gome_policy_from_rsl_rl_imports_and_runs_in_the_explore_suite(tmp_path, capsys):
+    model = {"class_name": "MLPModel", "hidden_dims": [16, 8], "obs_normalization": True}
+    config = {
+        "num_steps_per_env": 8,
+        "save_interval": 1,
+        "obs_groups": {"actor": ["policy"], "critic": ["policy"]},
+        "algorithm": {"class_name": "PPO", "num_learning_epochs": 1, "num_mini_batches": 2},
+        "actor": model | {"distribution_cfg": {"class_name": "GaussianDistribution"}},
+        "critic": model,
+    }
+    runner = OnPolicyRunner(env := OneGoalsEnv(), config)
+    runner.learn(1)
+    runner.save(tmp_path / "model.pt")
+    out = tmp_path / "theirs.safetensors"
+    app(["weights", "import", str(tmp_path / "model.pt"), f"--out={out}"], standalone_mode=False)
+    seen = env.get_observations()
+    ours = load_weights(out, "gome-ngu")(seen["policy"])
+    assert torch.allclose(ours, runner.get_inference_policy()(seen), atol=1e-5)
+
+    capsys.readouterr()
+    app(["eval", "explore", f"--weights={out}", "--episodes=2", "--json"], standalone_mode=False)
+    [row] = json.loads(capsys.readouterr().out)
+    assert (row["policy"], row["episodes"], row["sr"]) == ("theirs", 2, 0)
+
+
+def test_a_gome_policy_from_rl_games_imports_unless_it_is_recurrent(tmp_path):
+    hidden, last = torch.nn.Linear(OBSERVATION_SIZE, 8), torch.nn.Linear(8, 2)
+    mean, variance = torch.rand(OBSERVATION_SIZE), torch.full((OBSERVATION_SIZE,), 0.01)
+    model = under("a2c_network.actor_mlp.0.", hidden.state_dict()) | {"a2c_network.sigma": mean[:2]}
+    model |= under("a2c_network.mu.", last.state_dict())
+    model |= under("a2c_network.value.", last.state_dict())
+    model |= under("running_mean_std.", {"running_mean": mean, "running_var": variance})
+    seen = torch.rand(3, OBSERVATION_SIZE)
+    wanted = last(
+        torch.nn.functional.elu(hidden(((seen - mean) / (variance + 1e-5).sqrt()).clamp(-5, 5)))
+    )
+    assert torch.allclose(imported(tmp_path, {"model": model})(seen), wanted, atol=1e-5)
+    with pytest.raises(InputError, match="only dense layers"):
+        imported(tmp_path, {"model": model | {"a2c_network.rnn.rnn.weight_ih_l0": mean}})
