@@ -69,7 +69,7 @@ class Gallery:
         # It is 0 while there are too few views to compare with.
         if not 0 < novelty.item() < _LEAST_NOVELTY:
             self._store.add_view(view)
-        return replace(self._examine(recall, [view]), last_view=pose)
+        return replace(self._examine(recall, [view]), last_view=pose, failure=None)
 
     def _examine(self, recall: Recall, views: list[StoredView]) -> Recall:
         leads: tuple[Lead, ...] = ()

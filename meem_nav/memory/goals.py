@@ -1,6 +1,5 @@
 """GOME, the goal memory (Lee and Moon, 2025): what it is told, and what it says about a task."""
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from meem_nav.errors import InputError
 from meem_nav.memory.priority import goal_rewards
 from meem_nav.memory.store import GoalStore, StoredGoal
 from meem_nav.messages import Purpose, Recall, RobotState, SubGoal, Task
-from meem_nav.perception.photos import encode_photo
+from meem_nav.perception.photos import decode_photo, encode_photo
 from meem_nav.reasons import Reason
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Array, Pose
@@ -24,6 +23,7 @@ IMAGE_TIMEOUT_S = 10.0
 _ON_THE_MOVE, _STANDING = (0.9, 0.5), (0.15, 0.15)
 """How many metres or radians from the last view another one is due."""
 _REACHED_M = 1.0
+_LONGEST_STEP_S = 0.5
 
 
 class GoalMemory:
@@ -40,13 +40,13 @@ class GoalMemory:
         self._recall = Recall("")
         self._gallery: Gallery | None = None
         self._unranked: list[StoredGoal] = []
-        self._wanted_s = math.inf
+        self._stamp_s = self._waited_s = 0.0
 
     def add_photo(self, name: str, photo: Array) -> StoredGoal:
         """Store an upright RGB picture. The same one again keeps the place found for it."""
         name, jpeg = goal_name(name), encode_photo(photo)
         if name not in self.store.entries or self.store.find(name).jpeg != jpeg:
-            self.store.add(StoredGoal(name=name, jpeg=jpeg, feature=_feature(photo)))
+            self.store.add(StoredGoal(name=name, jpeg=jpeg, feature=_feature(decode_photo(jpeg))))
         return self.store.find(name)
 
     def name_view(self, name: str, colour: Array, pose: Pose) -> StoredGoal:
@@ -103,7 +103,7 @@ class GoalMemory:
         return self._recall
 
     def _begin(self, task: Task) -> None:
-        self._task, self._gallery, self._wanted_s = task, None, math.inf
+        self._task, self._gallery, self._waited_s = task, None, 0.0
         goals = [self.store.find(name) for name in dict.fromkeys(task.images)]
         places = {it.name: pose for it in goals if (pose := it.place_in(self.lineage))}
         ranks = task.order == "similarity" or (task.order == "auto" and not places)
@@ -138,11 +138,11 @@ class GoalMemory:
             goal.pose, goal.lineage, self._gallery = sub_goal.pose, self.lineage, None
 
     def _mind_camera(self, state: RobotState, has_view: bool) -> None:
-        if has_view or not self.wants_view(state):
-            self._wanted_s = math.inf
-        elif (waited_s := state.stamp_s - self._wanted_s) < 0:
-            self._wanted_s = state.stamp_s
-        elif waited_s > IMAGE_TIMEOUT_S and not self._recall.failure:
+        # A longer step was spent on the networks, and not in waiting.
+        step_s, self._stamp_s = min(state.stamp_s - self._stamp_s, _LONGEST_STEP_S), state.stamp_s
+        is_waiting = self.wants_view(state) and not has_view
+        self._waited_s = self._waited_s + max(step_s, 0.0) if is_waiting else 0.0
+        if self._waited_s > IMAGE_TIMEOUT_S and not self._recall.failure:
             why = self.camera_problem or "no colour image came"
             self._recall = replace(self._recall, failure=(Reason.NO_IMAGES, why))
 

@@ -88,7 +88,7 @@ class PhotoSearch(ViewSearch):
         if choice := self._follow(pose, LIKELY, SURE):
             return choice
         choice = super().choose(pose, objects, memory)
-        if choice.purpose is not Purpose.SEARCH and (faint := self._follow(pose, FAINT, ENOUGH)):
+        if choice.pose is None and (faint := self._follow(pose, FAINT, ENOUGH)):
             return faint
         if choice.pose:
             return choice._replace(purpose=Purpose.VIEW)
@@ -97,7 +97,7 @@ class PhotoSearch(ViewSearch):
         if self._is_second_sweep:
             return choice
         # Much has been seen from one side only, which may not be the photo's.
-        self._is_second_sweep = True
+        self._is_second_sweep, self._failed = True, []
         self._coverage = Coverage(self._replica, len(self._recall.views))
         return self.choose(pose, objects, memory)
 
@@ -127,6 +127,9 @@ class PhotoSearch(ViewSearch):
             if confirmed and (stand := self._stand(pose, lead.pose, _WITHIN_M)):
                 return Choice(Purpose.POSE, stand)
         return None
+
+    def _recheck(self, pose: Pose, memory: Recollection) -> None:
+        """The second sweep tries blocked ways again."""
 
     def _leads(self, least: float) -> list[Lead]:
         return [lead for lead in self._recall.leads if lead.evidence >= least]

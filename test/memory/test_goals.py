@@ -74,3 +74,9 @@ def test_a_phone_photo_is_found_and_its_place_outlasts_a_restart(data_dir, tmp_p
     task = Task("a/0", options=(Task("", image="dock"),), order="given")
     places = [Agent(settings, placed).goals.update(task, HERE).places for placed in (True, False)]
     assert places == [{"dock": agent.outcome.targets[0].pose}, {}]
+
+
+def test_the_time_that_a_network_takes_to_load_is_not_blamed_on_the_camera(memory):
+    task = Task("a/0", explore=True)
+    failures = [memory.update(task, RobotState(time_s, Pose())).failure for time_s in (0, 60, 60.1)]
+    assert failures == [None] * 3
