@@ -158,7 +158,8 @@ class LocalPlanner:
 
     def _reroute(self, purpose: Purpose, goal: Pose, target: Target, state: RobotState) -> None:
         ends, last = (state.pose, goal, target.within_m), self._route
-        avoid, wary = self._ruled_out.at(state.stamp_s), purpose not in _PATIENT
+        avoid = self._ruled_out.at(state.stamp_s)
+        wary = purpose is Purpose.PLACE or purpose not in _PATIENT
         self._route = self._router.find(*ends, avoid, last=last, wary=wary)
         if self._route is None and purpose in _PATIENT:
             avoided = self._waited_at if len(self._waited_at) < _MOST_WAITS else []

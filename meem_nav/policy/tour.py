@@ -75,7 +75,7 @@ class Chooser:
         self, options: Sequence[Task], pose: Pose, objects: Sequence[MapObject], recall: Recall
     ) -> Iterator[Stop | None]:
         box = self._replica.plan_bounds(pose)
-        survey = Survey.of(self._costs, box, pose, TiledGrid(), self._robot, wary=False)
+        survey = Survey.of(self._costs, box, pose, TiledGrid(), self._robot, wary=True)
         box = survey.terrain.box
         stops = [
             stop

@@ -14,11 +14,12 @@ from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
 
 PLAIN, SURE, ENOUGH = 420.0, 280.0, 190.0
-"""A lead's evidence, to stop there: after one look, after three, and once all has been seen."""
+"""A lead's evidence, to stop there: after one look, after four, and once all has been seen."""
 LIKELY, FAINT = 120.0, 60.0
 """To go and look: at once, and once all has been seen."""
-_LOOKS = (Pose(), Pose(yaw=0.6), Pose(yaw=-0.6), Pose(-1.5))
-"""From a lead. A photo may be wider than the robot's view, which reaches up only from afar."""
+_LOOKS = (Pose(), Pose(yaw=0.6), Pose(yaw=-0.6), Pose(2.5), Pose(-1.5))
+"""From a lead. A photo may be wider than the robot's view, show what is beyond the depth's range,
+or show what is so high that the robot sees it only from afar."""
 _MOST_LOOKS = 40
 _SAME_M, _SAME_RAD = 0.7, 0.45
 _WITHIN_M, _STAND_WITHIN_M = 0.8, 2.5
@@ -135,7 +136,7 @@ class PhotoSearch(ViewSearch):
         return [lead for lead in self._recall.leads if lead.evidence >= least]
 
     def _next_look(self, lead: Lead) -> Pose | None:
-        count = 1 if lead.evidence >= PLAIN else 3 if lead.evidence >= SURE else len(_LOOKS)
+        count = 1 if lead.evidence >= PLAIN else 4 if lead.evidence >= SURE else len(_LOOKS)
         for look in map(lead.pose.compose, _LOOKS[:count]):
             if not any(look.is_near(old, _SAME_M, _SAME_RAD) for old in self._looks):
                 return look if len(self._looks) < _MOST_LOOKS else None
