@@ -4,7 +4,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 # The tested releases. Add PIP_EXTRA_INDEX_URL for PyTorch's CPU index to avoid its CUDA build.
 TORCH := torch==2.14.1 torchvision==0.29.1
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# Few of the libraries' files are ever imported, so each is compiled then, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 # In the default mode, the checkout's own folder hides the package from scripts beside it.
 EDITABLE := --config-settings editable_mode=compat --editable
 # More workers than a small computer has cores, as the ROS tests mostly wait.
@@ -23,9 +25,9 @@ endif
 demo: install
 	$(BIN)/meem-nav demo $(ARGS)
 
-install: $(VENV)/installed
+install: $(VENV)/compiled
 
-ros: $(ROS)
+ros: install $(ROS)
 	@echo "Now run: source $(ROS)"
 
 lint: $(VENV)/installed-test
@@ -33,7 +35,9 @@ lint: $(VENV)/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test: lint $(ROS)
+test: $(VENV)/installed
+	$(MAKE) -j 2 install lint
+	$(MAKE) $(ROS)
 	source $(ROS) && python -c "import nav2_msgs.action, tf2_msgs.msg" && $(PYTEST) $(ARGS)
 
 $(BIN)/activate:
@@ -41,11 +45,14 @@ $(BIN)/activate:
 
 $(VENV)/installed: setup.py | $(BIN)/activate
 	$(PIP) $(TORCH) $(EDITABLE) .
+	touch $@
+
+$(VENV)/compiled: $(VENV)/installed
 	$(BIN)/python -m meem_nav.warm_up
 	touch $@
 
 $(VENV)/installed-test: $(VENV)/installed
-	$(PIP) --no-compile $(EDITABLE) ".[test]"
+	$(PIP) $(EDITABLE) ".[test]"
 	touch $@
 
 $(VENV)/ros.sh: $(shell find test/interfaces -type f) | $(VENV)/installed

@@ -44,6 +44,7 @@ def train_embedding(
     network.layers.load_state_dict(model.embed.state_dict())
     explained = 1 - model.loss(*held_out).item() / held_out[1].var().item()
     return network.eval(), {
+        "worlds": ["home", "office"],
         "buildings": buildings,
         "steps": steps,
         "seed": seed,

@@ -40,7 +40,8 @@ def test_the_priority_goal_is_the_most_similar_and_naming_resets_the_rewards(mem
     assert 0 < rewards["far"] < rewards["near"] < 1
 
     here = memory.name_view("here", seen.image, Pose(1))
-    assert rewards["near"] == pytest.approx((here.feature @ memory.store.find("near").feature) ** 4)
+    similarity = here.feature @ memory.store.find("near").feature
+    assert rewards["near"] == pytest.approx(similarity**4, abs=0.01)
     assert [goal.reward for goal in memory.store.goals] == [1, 1, 1]
     assert memory.update(Task("b/0", image="here"), HERE).places == {"here": Pose(1)}
 

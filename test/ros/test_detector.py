@@ -117,5 +117,8 @@ def test_its_death_ends_only_a_search_and_the_next_search_waits_for_it_to_load(r
         assert stack.client.cancel().reason is Reason.CANCELED
         goal_id = stack.client.send(Pose(1.0), AHEAD[1])
     finally:
-        stack.kill("detector")
+        # Killed now, it may keep a lock on Fast DDS's shared memory, and stall the camera.
+        stack.kill("detector", signal.SIGCONT)
+    rig.wait(0.5)
+    stack.kill("detector")
     assert stack.outcome(goal_id).reason is Reason.REACHED
