@@ -82,9 +82,14 @@ def tidy(text: str) -> str:
     return " ".join(visible.lower().split()).strip("\"'\u2018\u2019\u201c\u201d ")
 
 
+def bare_name(text: str) -> str:
+    """Return a stored goal's name, which may be typed as it is listed: image:dock."""
+    return tidy(re.sub(r"^(image ?: ?)+", "", tidy(text)))
+
+
 def goal_name(text: str) -> str:
     """Return the name that a new goal is stored under, if a request could spell it."""
-    name = tidy(text[: 10 * _LONGEST_NAME])
+    name = bare_name(text[: 10 * _LONGEST_NAME])
     if not 0 < len(name) <= _LONGEST_NAME or re.search(r"[,;=]", name) or not name.isprintable():
         raise InputError(
             f"{text!r:.100}: a goal's name has 1 to {_LONGEST_NAME} characters, and no , ; or ="

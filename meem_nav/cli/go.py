@@ -55,7 +55,7 @@ def go(
     target = Pose(pose[0], pose[1], math.radians(pose[2])) if pose else text
     with connected(config, robot_yaml, namespace, wait) as navigator:
         for name, path in photos.items():
-            navigator.goals.add_photo(name, path)
+            navigator.goals.add_photo(name, path, overwrite=False)
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: navigator.interrupt())
         with Console(stderr=True).status("waiting for the stack") as line:

@@ -81,6 +81,8 @@ def list_(
     if not as_json:
         count = sum(goal.is_view for goal in every)
         print(f"goals: {len(every) - count}, views: {count}")
+        if any(goal.is_view and not goal.pose for goal in every):
+            print("the robot is not placed in the map that they were stored with")
 
 
 def name_of(photo: Path) -> str:

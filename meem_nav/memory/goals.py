@@ -1,6 +1,7 @@
 """GOME, the goal memory (Lee and Moon, 2025): what it is told, and what it says about a task."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,12 +10,12 @@ from meem_nav.errors import InputError
 from meem_nav.memory.priority import goal_rewards
 from meem_nav.memory.store import GoalStore, StoredGoal
 from meem_nav.messages import Purpose, Recall, RobotState, SubGoal, Task
-from meem_nav.perception.photos import decode_photo, encode_photo
+from meem_nav.perception.photos import decode_photo, encode_photo, read_photo
 from meem_nav.reasons import Reason
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
-from meem_nav.words import goal_name, tidy
+from meem_nav.words import bare_name, goal_name
 
 if TYPE_CHECKING:
     from meem_nav.memory.gallery import Gallery
@@ -42,11 +43,19 @@ class GoalMemory:
         self._unranked: list[StoredGoal] = []
         self._stamp_s = self._waited_s = 0.0
 
-    def add_photo(self, name: str, photo: Array) -> StoredGoal:
-        """Store an upright RGB picture. The same one again keeps the place found for it."""
-        name, jpeg = goal_name(name), encode_photo(photo)
-        if name not in self.store.entries or self.store.find(name).jpeg != jpeg:
-            self.store.add(StoredGoal(name=name, jpeg=jpeg, feature=_feature(decode_photo(jpeg))))
+    def add_photo(self, name: str, photo: Array | Path | str, overwrite: bool = True) -> StoredGoal:
+        """Store a file or an upright RGB picture. The same one again keeps the place found for it.
+
+        Without `overwrite`, another goal of that name is kept if it has a place.
+        """
+        picture = photo if isinstance(photo, np.ndarray) else read_photo(photo)
+        name, jpeg = goal_name(name), encode_photo(picture)
+        old = self.store.entries.get(name)
+        if old and old.jpeg == jpeg:
+            return old
+        if old and old.pose and not overwrite:
+            raise InputError(f"image:{name} is another place; `meem-nav goals add` replaces it")
+        self.store.add(StoredGoal(name=name, jpeg=jpeg, feature=_feature(decode_photo(jpeg))))
         return self.store.find(name)
 
     def name_view(self, name: str, colour: Array, pose: Pose) -> StoredGoal:
@@ -58,7 +67,7 @@ class GoalMemory:
 
     def forget(self, name: str) -> StoredGoal:
         """Drop a goal or a view, and return it."""
-        return self.store.entries.pop(self.store.find(tidy(name)).name)
+        return self.store.entries.pop(self.store.find(bare_name(name)).name)
 
     def wants_view(self, state: RobotState) -> bool:
         """Return whether the next `update` has a use for a colour and a depth frame."""

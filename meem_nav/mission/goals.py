@@ -56,7 +56,9 @@ def _summary(classes: Sequence[str]) -> str:
     if len(classes) <= _MOST_LISTED:
         return f"the classes are {', '.join(classes)}"
     examples = ", ".join(sorted(classes, key=lambda name: name not in GOAL_CLASSES)[:4])
-    return f"there are {len(classes)}, such as {examples}; `meem-nav fetch` lists a detector's"
+    return (
+        f"there are {len(classes)} classes, such as {examples}; `meem-nav fetch` lists a detector's"
+    )
 
 
 def pose_goal(goal_id: str, poses: Sequence[Pose]) -> Goal:

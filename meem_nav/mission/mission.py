@@ -101,6 +101,8 @@ class Mission:
     def end(self, reason: Reason, detail: str) -> None:
         """End the running goal, if there is one."""
         if self.task is not None:
+            if self.goal.order:
+                detail = "; ".join(filter(None, [detail, self._account()]))
             self.task = None
             self.outcome = Outcome(self.goal.id, reason, detail, self.targets, tuple(self._missed))
 
@@ -207,8 +209,8 @@ class Mission:
     def _move_on(self, task: Task) -> None:
         if self._take_next():
             return
-        if self.goal.may_skip and self.goal.order:
-            self.end(Reason.MISSED_GOALS if self._missed else Reason.REACHED, self._account())
+        if self.goal.order:
+            self.end(Reason.MISSED_GOALS if self._missed else Reason.REACHED, "")
         elif self._missed:
             indices = sorted({miss.index for miss in self._missed})
             self.end(Reason.MISSED_WAYPOINTS, f"skipped waypoints {indices}")
@@ -243,7 +245,7 @@ class Mission:
         names = [task.name or _describe(task) for task in self.goal.tasks]
         reached = ", ".join(names[index] for index in self._targets)
         missed = (f"missed {names[it.index]} ({it.reason.value})" for it in self._missed)
-        return "; ".join([f"reached {reached or 'nothing'}", *missed])
+        return "; ".join([f"arrived at {reached}", *missed] if reached else missed)
 
 
 def _length_m(stops: Sequence[Pose]) -> float:

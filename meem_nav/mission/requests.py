@@ -36,7 +36,6 @@ def read_request(goal_id: str, text: str, settings: Settings, hint: Pose | None 
     if hint and (searches := [n for n, task in enumerate(tasks) if task.label or task.image]):
         tasks[searches[0]] = replace(tasks[searches[0]], pose=checked_pose(hint))
     several = len(tasks) > 1
-    # Choosing also has the goal memory check every name, before the robot moves.
     return Goal(goal_id, tuple(tasks), may_skip=several, order=orders.pop() if several else "")
 
 
@@ -44,7 +43,11 @@ def _task(text: str, classes: tuple[str, ...]) -> Task:
     if text == "explore":
         return Task("", explore=True)
     if not (kind := _KIND.fullmatch(text)):
-        return Task("", parse_class(text, classes))
+        try:
+            return Task("", parse_class(text, classes))
+        except InputError as error:
+            others = "a stored goal is image:NAME, a photo takes --image, and there is explore"
+            raise InputError(f"{error}. Put commas between goals; {others}") from error
     if kind[1] == "image":
         if not (name := tidy(kind[2])):
             raise InputError("image: needs the name of a stored goal, as in image:dock")

@@ -21,9 +21,9 @@ register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
-def read_photo(path: Path) -> Array:
+def read_photo(path: Path | str) -> Array:
     """Return the photo in a file, as `decode_photo` does."""
-    with path.expanduser().open("rb") as file:
+    with Path(path).expanduser().open("rb") as file:
         return decode_photo(file.read(MAX_BYTES + 1), str(path))
 
 

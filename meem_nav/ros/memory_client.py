@@ -27,14 +27,12 @@ class Goals:
         self._replies: dict[str, MemoryReply | None] = {}
         Inbox(client.node, topics.MEMORY_REPLIES, self._hear)
 
-    def add_photo(self, name: str, path: Path | str) -> GoalInfo:
-        """Store a photo from this computer, in place of any goal of that name."""
+    def add_photo(self, name: str, path: Path | str, overwrite: bool = True) -> GoalInfo:
+        """Store a photo from this computer, as `GoalMemory.add_photo` does."""
         from meem_nav.perception.photos import encode_photo, read_photo
 
-        name, jpeg = goal_name(name), encode_photo(read_photo(Path(path)))
-        return self._ask(
-            MemoryRequest(_new_id(), "add", name, np.frombuffer(jpeg, np.uint8))
-        ).goals[0]
+        name, jpeg = goal_name(name), np.frombuffer(encode_photo(read_photo(path)), np.uint8)
+        return self._ask(MemoryRequest(_new_id(), "add", name, jpeg, overwrite=overwrite)).goals[0]
 
     def name_view(self, name: str) -> GoalInfo:
         """Store where the robot stands and what it sees."""
@@ -46,7 +44,9 @@ class Goals:
 
     def list(self) -> tuple[GoalInfo, ...]:
         """Return the named goals, and then the views."""
-        return self._ask(MemoryRequest(_new_id(), "list")).goals
+        return tuple(
+            sorted(self._ask(MemoryRequest(_new_id(), "list")).goals, key=lambda it: it.is_view)
+        )
 
     def export(self, lineage: str) -> "GoalExport":
         """Return the memory as it is saved with a map."""

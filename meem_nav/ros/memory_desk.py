@@ -94,14 +94,14 @@ class MemoryDesk:
         memory = self._memory
         if request.action == "add":
             photo = decode_photo(request.photo.tobytes())
-            self._answer(request, memory.add_photo(request.name, photo))
+            self._answer(request, memory.add_photo(request.name, photo, request.overwrite))
         elif request.action == "name":
             goal_name(request.name)
             self._unseen.append((request, self._node.steady_s))
         elif request.action == "forget":
             self._answer(request, memory.forget(request.name))
         elif request.action == "list":
-            self._answer(request, *memory.store.goals, *memory.store.views(memory.lineage))
+            self._answer(request, *memory.store.entries.values())
         else:
             self._send_part(request)
 

@@ -134,6 +134,7 @@ class MemoryRequest:
     name: str = ""
     photo: Array = field(default_factory=_no_bytes)
     part: int = 0
+    overwrite: bool = True
 
 
 @dataclass(frozen=True)

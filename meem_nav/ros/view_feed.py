@@ -20,6 +20,7 @@ from meem_nav.sensing.localiser import Localiser
 from meem_nav.sensing.streams import CameraStream
 
 _APART_S = 0.16
+_ADVICE = "check the ros settings; to simulate a colour camera, use --world home3d"
 _UNBROKEN = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Odometry queues up while a view is examined."""
 
@@ -55,7 +56,7 @@ class ViewFeed:
         """Why there is no view, were one overdue."""
         for topic, stream in self._streams.items():
             if stream.problem or topic not in self._latest:
-                return stream.problem or f"there is nothing on {topic}"
+                return stream.problem or f"there is nothing on {topic} ({_ADVICE})"
         return f"{' and '.join(self._streams)} have no images of the same moment"
 
     def take(self, map_from_odom: Pose) -> tuple[Frame, Frame, Pose] | None:

@@ -58,7 +58,8 @@ class Moments(nn.Module):
 class Bonus(nn.Module):
     """Learns as it is called, also inside a trainer's `no_grad` or `inference_mode`.
 
-    Observations are flattened. Actions are B x A floats, or B whole numbers below A.
+    Observations are flattened. What is not finite counts as 0, or it would spoil the weights.
+    Actions are B x A floats, or B whole numbers below A.
     """
 
     RATE = 5e-4
@@ -73,8 +74,8 @@ class Bonus(nn.Module):
     def forward(self, before: Tensor, actions: Tensor, after: Tensor, ended: Tensor) -> Tensor:
         """Return B rewards for one step, over the deviation of their discounted sums."""
         with torch.inference_mode(False), torch.no_grad():
-            before, after = (it.flatten(1).float().clone() for it in (before, after))
-            rewards = self.raw(before, actions := actions.clone(), after, ended.clone())
+            before, after = (it.flatten(1).float().nan_to_num(0, 0, 0) for it in (before, after))
+            rewards = self.raw(before, actions := actions.nan_to_num(0, 0, 0), after, ended.clone())
             self._returns = _DISCOUNT * self._returns + rewards
             self._spread.add(self._returns)
             self._unlearned.append((before, actions, after))

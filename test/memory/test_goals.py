@@ -81,3 +81,11 @@ def test_the_time_that_a_network_takes_to_load_is_not_blamed_on_the_camera(memor
     task = Task("a/0", explore=True)
     failures = [memory.update(task, RobotState(time_s, Pose())).failure for time_s in (0, 60, 60.1)]
     assert failures == [None] * 3
+
+
+def test_a_photo_that_is_only_named_by_its_file_does_not_replace_a_place(memory):
+    dark, bright = (np.full((64, 64, 3), level, np.uint8) for level in (0, 200))
+    memory.name_view("image:Dock", dark, Pose(1))
+    with pytest.raises(InputError, match="image:dock is another place"):
+        memory.add_photo("dock", bright, overwrite=False)
+    assert memory.forget("image:dock").pose == Pose(1)

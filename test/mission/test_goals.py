@@ -69,7 +69,9 @@ def test_plurals_and_articles_are_read_but_an_exact_name_comes_first(text, class
 
 def test_many_classes_are_not_all_listed():
     classes = (*(f"kind {number}" for number in range(79)), "toilet")
-    with pytest.raises(InputError, match=r"mean 'toilet'.*there are 80, such as toilet") as error:
+    with pytest.raises(
+        InputError, match=r"mean 'toilet'.*there are 80 classes, such as toilet"
+    ) as error:
         parse_class("toilte", classes)
     assert len(str(error.value)) < 160
 

@@ -49,6 +49,7 @@ def test_a_hint_goes_to_the_first_search_and_a_pose_is_in_degrees():
     [
         (" , order=auto", "the goal is empty"),
         ("chair, piano", "unknown goal class 'piano'"),
+        ("dock", "a stored goal is image:NAME"),
         ("chair, image:", "needs the name"),
         ("chair, tv order=best", "give one order"),
         ("chair order=given order=auto", "give one order"),
@@ -78,13 +79,22 @@ def test_goals_that_fail_do_not_lose_the_rest_and_the_outcome_names_each():
     answer(mission, Purpose.OBJECT)
 
     assert str(mission.outcome) == (
-        "missed_goals: reached image:dock, chair; missed tv (not_found);"
+        "missed_goals: arrived at image:dock, chair; missed tv (not_found);"
         " missed image:door (unreachable)"
     )
     assert [(miss.index, miss.label) for miss in mission.outcome.missed] == [
         (2, "tv"),
         (1, "image:door"),
     ]
+
+
+def test_a_canceled_tour_says_how_far_it_got():
+    mission = Mission(Settings())
+    mission.start(read("chair, tv"))
+    answer(mission, Purpose.NEXT)
+    answer(mission, Purpose.OBJECT)
+    mission.end(Reason.CANCELED, "the client canceled it")
+    assert mission.outcome.detail == "the client canceled it; arrived at chair"
 
 
 def test_a_silent_memory_ends_a_goal_that_needs_it():

@@ -1,6 +1,7 @@
 """Worked values are from rlax's and deep_rl_zoo's formulas."""
 
 import json
+from itertools import pairwise
 
 import gymnasium
 import numpy as np
@@ -161,3 +162,11 @@ def test_the_explore_suite_trains_draws_and_resumes(tmp_path, capsys):
     [row] = printed[0][0]
     assert 0 < row["episode_coverage"] < row["coverage"] < 1
     assert (tmp_path / "visits.png").exists()
+
+
+@pytest.mark.parametrize("name", BONUSES)
+def test_depth_without_a_reading_spoils_no_reward(name):
+    bonus, seen = BONUSES[name](4, 2), torch.rand(12, 256, 4)
+    seen[1, 0] = torch.tensor([torch.inf, -torch.inf, torch.nan, 0])
+    for before, after in pairwise(seen):
+        assert bonus(before, torch.rand(256, 2), after, torch.zeros(256)).isfinite().all()

@@ -147,6 +147,8 @@ class NavigatorNode(StackNode):
         mission, sent = self._mission, self._assignments.last
         if sent is None or sent.task is not mission.task:
             self._assignments.send(topics.Assignment(mission.goal.id, mission.task, self._monitor))
+            if mission.task and mission.task.name and mission.goal.order:
+                self.get_logger().info(f"next: {mission.task.name}")
         if mission.outcome is not None:
             self._desk.announce(mission.outcome, self._ticket)
             self._ticket = None
