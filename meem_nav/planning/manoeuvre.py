@@ -53,7 +53,9 @@ class Target(NamedTuple):
     def tightened(self, share: float) -> "Target":
         """Return the target with a share of its tolerances, leaving room for tracking errors."""
         within_rad = self.within_rad if self.within_rad >= math.pi else share * self.within_rad
-        return self._replace(within_m=share * self.within_m, within_rad=within_rad)
+        # A direct approach is straight, and so is tracked closely.
+        within_m = max(share, 0.8 * bool(self.directness)) * self.within_m
+        return self._replace(within_m=within_m, within_rad=within_rad)
 
 
 class Look(NamedTuple):
