@@ -21,6 +21,7 @@ _WIDEST_COSINE = 0.3
 _USUAL_WEIGHT = 8.0
 """Neighbouring cells repeat each other's evidence, and would drown a prior of weight 1."""
 _STRIDES = np.array([0.015, 0.012, 0.15, 0.1, 0.05, 0.025, 0.15])
+_LEAPS = np.array([0.03, 0.01, 0.3, 0.1, 0.1, 0.0, 0.3])
 
 
 class Evidence(NamedTuple):
@@ -48,10 +49,19 @@ class Evidence(NamedTuple):
 
 
 def improve(
-    vantage: Array, pivot: Array, evidence: Evidence, steps: int, random: np.random.Generator
+    vantage: Array,
+    pivot: Array,
+    evidence: Evidence,
+    steps: int,
+    random: np.random.Generator,
+    leap: bool = False,
 ) -> Array:
-    """Return a better vantage, by annealing. It swings about `pivot`, a point that it shows."""
+    """Return a better vantage, by annealing. It swings about `pivot`, a point that it shows.
+
+    With `leap` it starts well away, as a row of like doors has several peaks.
+    """
     moves = _STRIDES * random.standard_normal((steps, 7)) * (random.random((steps, 7)) < 0.45)
+    moves[0] = leap * _LEAPS * random.standard_normal(7)
     return _anneal(vantage, pivot, evidence.before(vantage), moves, random.random((steps, 2)))
 
 
@@ -103,8 +113,9 @@ def _anneal(vantage: Array, pivot: Array, evidence: Evidence, moves: Array, luck
     right, down, ahead_m = project(vantage, pivot.reshape(1, 3))[0]
     size = vantage[6] - math.log(max(ahead_m, NEAREST_M))
     now = np.array([right, down, vantage[2], size, vantage[4], vantage[5], vantage[6]])
+    now += moves[0]
     score = agreement(_about(pivot, now), evidence)[0]
-    for step in range(len(moves)):
+    for step in range(1, len(moves)):
         heat = 1 - step / len(moves)
         tried = now + moves[step] * (0.2 + 1.5 * heat * luck[step, 0])
         new_score = agreement(_about(pivot, tried), evidence)[0]

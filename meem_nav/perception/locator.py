@@ -18,6 +18,7 @@ _MOST_PATCHES = 30_000
 """Of some 300 views; about 200 MB. Past it, those least like the photo make room."""
 _MATCHES_A_VIEW, _MOST_GUESSES = 50, 24
 _ROUGH_STEPS, _FINE_STEPS = 150, 400
+_LEAPS, _WORTH_LEAPS = 3, 150.0
 _SAME_M, _SAME_RAD = 1.5, 0.7
 
 
@@ -92,6 +93,8 @@ class PhotoLocator:
         self._improve(evidence, self._guesses, 0)
         self._improve(evidence, [it for it in self._guesses[:10] if it.is_new], _ROUGH_STEPS)
         self._improve(evidence, self._guesses[:1], _FINE_STEPS)
+        for _ in range(_LEAPS * (self._guesses[0].score > _WORTH_LEAPS)):
+            self._improve(evidence, self._guesses[:1], _FINE_STEPS, leap=True)
         distinct: list[_Guess] = []
         for guess in self._guesses:
             if not any(guess.pose.is_near(it.pose, _SAME_M, _SAME_RAD) for it in distinct):
@@ -99,11 +102,13 @@ class PhotoLocator:
         self._guesses = distinct[:_MOST_GUESSES]
         return [(guess.pose, guess.score) for guess in self._guesses]
 
-    def _improve(self, evidence: Evidence, guesses: list[_Guess], steps: int) -> None:
+    def _improve(
+        self, evidence: Evidence, guesses: list[_Guess], steps: int, leap: bool = False
+    ) -> None:
         for guess in guesses:
             guess.score = agreement(guess.vantage, evidence)[0]
             if steps:
-                vantage = improve(guess.vantage, guess.pivot, evidence, steps, self._random)
+                vantage = improve(guess.vantage, guess.pivot, evidence, steps, self._random, leap)
                 if (score := agreement(vantage, evidence)[0]) > guess.score:
                     guess.vantage, guess.score = vantage, score
                 guess.is_new = False
