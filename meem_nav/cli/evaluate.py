@@ -11,7 +11,7 @@ from meem_nav.cli.evaluate_explore import compare_bonuses, score_weights
 from meem_nav.cli.options import AsJson, Config, RayAddress, Weights, WorkerCount, needs
 from meem_nav.cli.progress import tracked
 from meem_nav.errors import InputError
-from meem_nav.evaluation.suites import FIRST_DETECTION, LEARNERS, SUITES, Suite
+from meem_nav.evaluation.suites import FIRST_DETECTION, LEARNERS, SUITES, Suite, check_policies
 
 if TYPE_CHECKING:
     from meem_nav.evaluation.trials import Contender
@@ -86,6 +86,7 @@ def evaluate(
     particular = {option for other in SUITES.values() for option in other.options}
     if stray := sorted((given & particular) - set(SUITES[suite].options)):
         raise InputError(f"{suite} takes no {stray[0]}")
+    check_policies(suite, policy or [])
     needs("skfmm", "eval", "scoring")
     if out:
         needs("matplotlib", "eval", "the chart")
@@ -145,8 +146,8 @@ def evaluate(
         trials = (
             boards.plan_grid(data, episodes, seed) if grid else boards.plan_tile(episodes, seed)
         )
-    # With one goal, there is no order to compare.
-    entries = {it: contenders[: 1 if it.split.startswith("image") else None] for it in trials}
+    unordered = SUITES[suite].unordered
+    entries = {it: contenders[:1] if it.split in unordered else contenders for it in trials}
     results = run_trials(run_trial, entries, Workers(workers, ray_address), out)
     results = tracked(results, sum(map(len, entries.values())), "episodes")
     rows = summary.summarise(results, [contender.name for contender in contenders], measures)
@@ -167,8 +168,6 @@ def _contenders(
 
     contenders, own_policies = [], SUITES[suite].policies
     for name in names:
-        if own_policies and name not in own_policies:
-            raise InputError(f"{suite} has no policy {name!r:.60}, but {', '.join(own_policies)}")
         key = "search.belief" if name == FIRST_DETECTION else "search.policy"
         settings = load_settings(config, {} if own_policies else {key: name})
         settings = with_detector_classes(settings) if suite == "house" else settings

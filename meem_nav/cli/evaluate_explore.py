@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from meem_nav.cli.options import needs
 from meem_nav.cli.progress import tracked
-from meem_nav.errors import InputError
 from meem_nav.evaluation.suites import SUITES
 
 if TYPE_CHECKING:
@@ -33,10 +32,7 @@ def compare_bonuses(
     from meem_nav.evaluation import explore
     from meem_nav.training.goals_env import course
 
-    known = SUITES["explore"].policies
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f"explore has no policy {unknown[0]!r:.60}, but {', '.join(known)}")
-    bonuses = list(dict.fromkeys(names or known))
+    bonuses = list(dict.fromkeys(names or SUITES["explore"].policies))
     runs = explore.run_all(bonuses, seeds, steps, episodes, workers, out)
     scores = [it for run in tracked(runs, len(bonuses) * len(seeds), "runs") for it in run]
     if out:

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from meem_nav.cli import options
-from meem_nav.cli.goals import connected, name_of
-from meem_nav.cli.ros_check import require_ros
+from meem_nav.cli.connection import connected
+from meem_nav.cli.goals import name_of
 from meem_nav.errors import InputError
 from meem_nav.words import goal_name
 
@@ -44,7 +44,6 @@ def go(
         raise InputError(
             "two photos have the same name: store one with `meem-nav goals add --name`"
         )
-    require_ros()
     from rich.console import Console
 
     from meem_nav.ros.codec import encode

@@ -1,18 +1,14 @@
 """`meem-nav goals`: the places that a running stack knows by name."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from meem_nav.cli import options
-from meem_nav.cli.ros_check import require_ros
+from meem_nav.cli.connection import connected
 
 if TYPE_CHECKING:
-    from meem_nav.ros.client import Navigator
     from meem_nav.ros.topics import GoalInfo
 
 goals = typer.Typer(
@@ -90,29 +86,11 @@ def name_of(photo: Path) -> str:
     return photo.stem.translate(str.maketrans(",;=", "   "))
 
 
-@contextmanager
-def connected(
-    config: Path | None, robot_yaml: Path | None, namespace: str | None, wait_s: float
-) -> "Iterator[Navigator]":
-    """Yield a client in the robot's namespace."""
-    require_ros()
-    from meem_nav.ros.client import Navigator
-    from meem_nav.settings.clearpath import load_robot
-
-    settings = load_robot(config, options.overrides(namespace, {}), robot_yaml).settings
-    with Navigator(settings.ros.namespace, wait_s) as navigator:
-        yield navigator
-
-
 def _show(listed: "list[GoalInfo]", as_json: bool, verb: str = "") -> None:
     from meem_nav.ros.codec import encode
 
     if as_json:
         print(encode(listed))
     for goal in () if as_json else listed:
-        place = "its place is not known in this map"
-        if pose := goal.pose:
-            place = (
-                f"x {pose.x:.2f} m, y {pose.y:.2f} m, heading {math.degrees(pose.yaw):.0f} degrees"
-            )
+        place = goal.pose.in_words() if goal.pose else "its place is not known in this map"
         print(f"{verb}image:{goal.name}: {place}; reward {goal.reward:.2f}")

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from meem_nav.cli import options
-from meem_nav.cli.goals import connected
-from meem_nav.cli.ros_check import require_ros
+from meem_nav.cli.connection import connected, require_ros
 
 
 def save(

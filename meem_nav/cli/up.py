@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from meem_nav.cli import options
-from meem_nav.cli.ros_check import require_ros
+from meem_nav.cli.connection import require_ros
 from meem_nav.errors import InputError
 
 if TYPE_CHECKING:

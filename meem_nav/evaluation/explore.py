@@ -10,6 +10,7 @@ import torch
 from pydantic import BaseModel, ValidationError
 
 from meem_nav.errors import InputError
+from meem_nav.evaluation.results import spl
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
 from meem_nav.memory.priority import XI
 from meem_nav.parallel import Workers
@@ -140,7 +141,7 @@ def _measures(start: Pose, info: dict[str, Any]) -> dict[str, float]:
     shortest_m, done = best_length(from_start, track.between_m), len(order) == GOALS
     return {
         "sr": done,
-        "spl": done * shortest_m / max(shortest_m, info["path_m"]),
+        "spl": spl(done, shortest_m, info["path_m"]),
         "dts": min((from_end[goal] for goal in range(GOALS) if goal not in order), default=0.0),
         "goals": len(order),
         "nearest_twice": takes_nearest_twice(order, from_start, track.between_m),

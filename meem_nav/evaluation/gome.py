@@ -16,7 +16,7 @@ from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.errors import InputError
 from meem_nav.evaluation.episode import Episode, drive
-from meem_nav.evaluation.results import Result
+from meem_nav.evaluation.results import Result, spl
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
 from meem_nav.evaluation.trials import Contender, Trial
@@ -120,7 +120,7 @@ def _scored(
         **asdict(trial),
         **asdict(episode),
         shortest_m=round(shortest_m, 2),
-        spl=round(episode.success * shortest_m / max(shortest_m, episode.path_m), 4),
+        spl=spl(episode.success, shortest_m, episode.path_m),
         dts=0.0 if episode.success else round(min(it.from_pose(simulator.pose) for it in left), 2),
         nearest_twice=takes_nearest_twice(order, from_start, np.array(between)),
     )

@@ -9,6 +9,11 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from meem_nav.evaluation.episode import Episode
 
 
+def spl(success: bool, shortest: float, path: float) -> float:
+    """Return success weighted by path length."""
+    return round(shortest / max(shortest, path), 4) if success else 0.0
+
+
 @dataclass(frozen=True)
 class Trial:
     """One episode, which every policy gets alike."""
@@ -57,7 +62,7 @@ class Result(Episode):
             **asdict(trial),
             policy=policy,
             shortest_m=round(shortest, 2),
-            spl=0.0 if left else round(shortest / max(shortest, path), 4),
+            spl=spl(not left, shortest, path),
             dts=round(left, 2),
             steps=steps,
         )

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from meem_nav.errors import InputError
+
 FIRST_DETECTION = "first-detection"
 LEARNERS = {
     "eem": "eem",
@@ -21,6 +23,8 @@ class Suite(NamedTuple):
     policies: tuple[str, ...] = ()
     """Where they are not those of `search.policy`."""
     published: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()
+    """The splits with one goal, on which only the first policy is run."""
 
 
 _SCORED = ("--policy", "--weights", "--out", "--ray-address")
@@ -69,6 +73,7 @@ SUITES = {
         ("--policy", "--out", "--ray-address", "--config", "--data", "--split"),
         ("false_stops", "collisions", "path_m", "tour_ratio", "nearest_twice"),
         ("auto", "similarity", "given", "random"),
+        unordered=("image", "image-no-map"),
     ),
     "explore": Suite(
         100,
@@ -77,3 +82,10 @@ SUITES = {
         ("ngu", "rnd", "icm", "none"),
     ),
 }
+
+
+def check_policies(suite: str, names: list[str]) -> None:
+    """Refuse a policy that a suite with its own does not have."""
+    own = SUITES[suite].policies
+    if own and (unknown := [name for name in names if name not in own]):
+        raise InputError(f"{suite} has no policy {unknown[0]!r:.60}, but {', '.join(own)}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.evaluation.episode import Episode, run_episode
-from meem_nav.evaluation.results import Result, Trial
+from meem_nav.evaluation.results import Result, Trial, spl
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
@@ -75,7 +75,7 @@ def score(
     if isinstance(scenario.goal, Pose) or scenario.goal in scenario.world.labels:
         distance = DistanceToGoal(scenario.world, scenario.goal, settings.robot.width_m)
         shortest_m, left_m = map(distance.from_pose, (scenario.start, simulator.pose))
-    spl = shortest_m / max(shortest_m, episode.path_m) if episode.success else 0.0
+    weighted = spl(episode.success, shortest_m, episode.path_m)
     episode = judge(episode, track) if judge else episode
     if pictures and not episode.success:
         picture = PlanView(scenario, track, side_px=1100).draw(Snapshot.of(agent, simulator), track)
@@ -85,7 +85,7 @@ def score(
         **asdict(trial),
         **asdict(episode),
         shortest_m=round(shortest_m, 2),
-        spl=round(spl, 4),
+        spl=weighted,
         dts=0.0 if episode.success else round(left_m, 2),
     )
 

@@ -41,6 +41,9 @@ class GoalMemory:
         self._recall = Recall("")
         self._gallery: Gallery | None = None
         self._unranked: list[StoredGoal] = []
+        self._found: tuple[StoredGoal, Pose] | None = None
+        """A photo's place, which is stored only once the robot has got there."""
+        self._there_m = 2 * settings.search.position_tolerance_m
         self._stamp_s = self._waited_s = 0.0
 
     def add_photo(self, name: str, photo: Array | Path | str, overwrite: bool = True) -> StoredGoal:
@@ -112,7 +115,7 @@ class GoalMemory:
         return self._recall
 
     def _begin(self, task: Task) -> None:
-        self._task, self._gallery, self._waited_s = task, None, 0.0
+        self._task, self._gallery, self._found, self._waited_s = task, None, None, 0.0
         goals = [self.store.find(name) for name in dict.fromkeys(task.images)]
         places = {it.name: pose for it in goals if (pose := it.place_in(self.lineage))}
         ranks = task.order == "similarity" or (task.order == "auto" and not places)
@@ -143,8 +146,12 @@ class GoalMemory:
             if any(place and place.distance_to(pose) < _REACHED_M for place in places):
                 self._reward_all()
         goal = self._gallery.goal if self._gallery else None
-        if goal and sub_goal and (sub_goal.task_id, sub_goal.purpose) == (task.id, Purpose.POSE):
-            goal.pose, goal.lineage, self._gallery = sub_goal.pose, self.lineage, None
+        final = sub_goal and (sub_goal.task_id, sub_goal.purpose) == (task.id, Purpose.POSE)
+        if goal and sub_goal and sub_goal.pose and final:
+            self._found, self._gallery = (goal, sub_goal.pose), None
+        if self._found and self._found[1].distance_to(pose) <= self._there_m:
+            goal, place = self._found
+            goal.pose, goal.lineage, self._found = place, self.lineage, None
 
     def _mind_camera(self, state: RobotState, has_view: bool) -> None:
         # A longer step was spent on the networks, and not in waiting.

@@ -257,9 +257,6 @@ def _centre(thing: MapObject) -> Pose:
 
 
 def _describe(task: Task) -> str:
-    if task.name or task.pose is None:
-        return (
-            "the start" if task.explore else f"the {task.label}" if task.label else f"{task.name}"
-        )
-    x, y, yaw = task.pose
-    return f"x {x:.2f} m, y {y:.2f} m, heading {math.degrees(yaw):.0f} degrees"
+    if task.pose and not task.name:
+        return task.pose.in_words()
+    return "the start" if task.explore else f"the {task.label}" if task.label else f"{task.name}"

@@ -18,8 +18,9 @@ _CELLS = 40
 _CHANCE = 0.9
 """What a cell scores at a wrong vantage."""
 _WIDEST_COSINE = 0.3
-_USUAL_WEIGHT = 8.0
-"""Neighbouring cells repeat each other's evidence, and would drown a prior of weight 1."""
+_USUAL_WEIGHT = 35.0
+"""Neighbouring cells repeat each other's evidence, and would drown a prior of weight 1. A low
+camera with a long lens also puts more patches into the picture than the true one does."""
 _STRIDES = np.array([0.015, 0.012, 0.15, 0.1, 0.05, 0.025, 0.15])
 _LEAPS = np.array([0.03, 0.01, 0.3, 0.1, 0.1, 0.0, 0.3])
 
@@ -66,8 +67,8 @@ def improve(
 
 
 @njit(cache=True, fastmath=True)
-def agreement(vantage: Array, evidence: Evidence) -> tuple[float, int]:
-    """Return the evidence for a vantage, and how many of the photo's cells have any."""
+def agreement(vantage: Array, evidence: Evidence) -> float:
+    """Return the evidence for a vantage."""
     points, likeness = evidence.points, evidence.likeness
     left, top, across, down, half_width, half_height = evidence.grid
     seen, cells = project(vantage, points), np.full(len(points), -1)
@@ -98,13 +99,13 @@ def agreement(vantage: Array, evidence: Evidence) -> tuple[float, int]:
                 share = (1 - abs(row - y)) * (1 - abs(column - x))
                 alike += share * (likeness[patch, row, column] - level)
         best[cells[i]] = max(best[cells[i]], alike)
-    total, count = 0.0, 0
+    total = 0.0
     for alike in best:
         if alike > -1e8:
             # Half of the cells may show something else, such as what has been moved since.
-            total, count = total + math.log(0.5 + 0.5 * math.exp(alike)) - _CHANCE, count + 1
+            total += math.log(0.5 + 0.5 * math.exp(alike)) - _CHANCE
     unusual = (((vantage[3:] - USUAL) / USUAL_SPREAD) ** 2).sum() / 2
-    return total - _USUAL_WEIGHT * unusual, count
+    return total - _USUAL_WEIGHT * unusual
 
 
 @njit(cache=True)
@@ -114,11 +115,11 @@ def _anneal(vantage: Array, pivot: Array, evidence: Evidence, moves: Array, luck
     size = vantage[6] - math.log(max(ahead_m, NEAREST_M))
     now = np.array([right, down, vantage[2], size, vantage[4], vantage[5], vantage[6]])
     now += moves[0]
-    score = agreement(_about(pivot, now), evidence)[0]
+    score = agreement(_about(pivot, now), evidence)
     for step in range(1, len(moves)):
         heat = 1 - step / len(moves)
         tried = now + moves[step] * (0.2 + 1.5 * heat * luck[step, 0])
-        new_score = agreement(_about(pivot, tried), evidence)[0]
+        new_score = agreement(_about(pivot, tried), evidence)
         if new_score - score > math.log(luck[step, 1] + 1e-12) * heat * (1 + 0.02 * abs(score)):
             now, score = tried, new_score
     return _about(pivot, now)

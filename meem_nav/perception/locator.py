@@ -90,7 +90,9 @@ class PhotoLocator:
         held, rows = slice(self._count), np.arange(self._count)
         shown = self._likeness, self._levels, self._node_levels(), self._grid
         evidence = Evidence(self._points[held], self._directions[held], rows, *shown)
-        self._improve(evidence, self._guesses, 0)
+        for guess in self._guesses:
+            guess.score = agreement(guess.vantage, evidence)
+        self._guesses.sort(key=lambda guess: -guess.score)
         self._improve(evidence, [it for it in self._guesses[:10] if it.is_new], _ROUGH_STEPS)
         self._improve(evidence, self._guesses[:1], _FINE_STEPS)
         for _ in range(_LEAPS * (self._guesses[0].score > _WORTH_LEAPS)):
@@ -106,12 +108,10 @@ class PhotoLocator:
         self, evidence: Evidence, guesses: list[_Guess], steps: int, leap: bool = False
     ) -> None:
         for guess in guesses:
-            guess.score = agreement(guess.vantage, evidence)[0]
-            if steps:
-                vantage = improve(guess.vantage, guess.pivot, evidence, steps, self._random, leap)
-                if (score := agreement(vantage, evidence)[0]) > guess.score:
-                    guess.vantage, guess.score = vantage, score
-                guess.is_new = False
+            vantage = improve(guess.vantage, guess.pivot, evidence, steps, self._random, leap)
+            if (score := agreement(vantage, evidence)) > guess.score:
+                guess.vantage, guess.score = vantage, score
+            guess.is_new = False
         self._guesses.sort(key=lambda guess: -guess.score)
 
     def _node_levels(self) -> Array:

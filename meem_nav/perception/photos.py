@@ -18,7 +18,6 @@ _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP", "GIF", "PPM")
 """Pillow hands some others to outside programs."""
 
 register_heif_opener()
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 def read_photo(path: Path | str) -> Array:
@@ -31,12 +30,13 @@ def decode_photo(content: bytes, source: str = "the photo") -> Array:
     """Return rows x columns x RGB, upright and at most SIDE_PX long."""
     if len(content) > MAX_BYTES:
         raise InputError(f"{source}: over {MAX_BYTES >> 20} MiB, too large for a photo")
+    usual_limit = Image.MAX_IMAGE_PIXELS
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             warnings.simplefilter("error", Image.DecompressionBombWarning)
-            picture = Image.open(io.BytesIO(content), formats=_FORMATS)
-            return _upright(picture, source)
+            Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+            return _upright(Image.open(io.BytesIO(content), formats=_FORMATS), source)
     except InputError:
         raise
     except (Image.DecompressionBombWarning, Image.DecompressionBombError) as error:
@@ -45,6 +45,8 @@ def decode_photo(content: bytes, source: str = "the photo") -> Array:
         raise InputError(f"{source}: not a JPEG, PNG, HEIC, WebP, TIFF or BMP picture") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"{source}: damaged: {' '.join(str(error).split()):.100}") from error
+    finally:
+        Image.MAX_IMAGE_PIXELS = usual_limit
 
 
 def encode_photo(colour: Array) -> bytes:

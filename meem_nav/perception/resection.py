@@ -12,7 +12,7 @@ from numba import njit
 
 from meem_nav.sensing.geometry import Array
 
-USUAL, USUAL_SPREAD = np.array([1.25, 0.2, 0.0, -0.3]), np.array([0.35, 0.25, 0.05, 0.2])
+USUAL, USUAL_SPREAD = np.array([1.35, 0.2, 0.0, -0.3]), np.array([0.25, 0.25, 0.05, 0.2])
 """Of a phone's height, tilt, roll and log focal length."""
 NEAREST_M = 0.3
 _LOWEST_M, _HIGHEST_M = 0.2, 2.3

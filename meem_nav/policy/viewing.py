@@ -13,7 +13,7 @@ from meem_nav.policy.search import Choice, Search
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
 
-PLAIN, SURE, ENOUGH = 420.0, 280.0, 240.0
+PLAIN, SURE, ENOUGH = 400.0, 300.0, 220.0
 """A lead's evidence, to stop there: after one look, after four, and once all has been seen."""
 LIKELY, FAINT = 120.0, 60.0
 """To go and look: at once, and once all has been seen."""

@@ -38,7 +38,10 @@ class GoalReader:
     def find(self, goal_id: str, request: Any) -> Goal:
         """Read a NavigateToPose that says what to find."""
         hint = self._in_map(request.pose) if request.pose.header.frame_id else None
-        return read_request(goal_id, request.behavior_tree, self._settings, hint)
+        goal = read_request(goal_id, request.behavior_tree, self._settings, hint)
+        if not all(task.name for task in goal.tasks):
+            self._frame(self._settings.ros.map_frame)
+        return goal
 
     def pose(self, goal_id: str, request: Any) -> Goal:
         """Read a NavigateToPose."""
@@ -56,8 +59,11 @@ class GoalReader:
         return waypoint_goal(goal_id, [*map(self._in_map, request.poses)], first, loops)
 
     def _in_map(self, message: PoseStamped) -> Pose:
-        frame = message.header.frame_id.lstrip("/")
-        if frame not in self.frames:
+        frame = self._frame(message.header.frame_id.lstrip("/"))
+        return frame.compose(checked_pose(from_pose(message.pose)))
+
+    def _frame(self, name: str) -> Pose:
+        if name not in self.frames:
             known = ", ".join(self.frames)
-            raise Nav2Error("TF_ERROR", f"the goal's frame is {frame!r:.60}; use one of {known}")
-        return self.frames[frame].compose(checked_pose(from_pose(message.pose)))
+            raise Nav2Error("TF_ERROR", f"the goal's frame is {name!r:.60}; use one of {known}")
+        return self.frames[name]

@@ -1,5 +1,6 @@
 """The goal memory's ways in for users: plain topics, and requests that are answered."""
 
+import time
 from collections import deque
 from functools import partial
 from typing import Any
@@ -52,7 +53,7 @@ class MemoryDesk:
     def serve(self, view: tuple[Frame, Frame, Pose] | None, camera_problem: str) -> None:
         """Name a view if that was asked for, and publish the goals if they have changed."""
         for request, since_s in [*self._unseen]:
-            if view or self._node.steady_s - since_s > IMAGE_TIMEOUT_S:
+            if view or time.monotonic() - since_s > IMAGE_TIMEOUT_S:
                 self._unseen.remove((request, since_s))
                 try:
                     if view is None:
@@ -97,7 +98,7 @@ class MemoryDesk:
             self._answer(request, memory.add_photo(request.name, photo, request.overwrite))
         elif request.action == "name":
             goal_name(request.name)
-            self._unseen.append((request, self._node.steady_s))
+            self._unseen.append((request, time.monotonic()))
         elif request.action == "forget":
             self._answer(request, memory.forget(request.name))
         elif request.action == "list":

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -42,11 +41,6 @@ class StackNode(Node):
     def now_s(self) -> float:
         """The node's time."""
         return self.get_clock().now().nanoseconds / 1e9
-
-    @property
-    def steady_s(self) -> float:
-        """A time that goes on while a simulation is paused."""
-        return time.monotonic()
 
     def header(self, frame: str) -> Header:
         """Return a header stamped now."""

@@ -64,6 +64,10 @@ class Pose(NamedTuple):
         """Return whether both place and heading are alike."""
         return self.distance_to(other) <= within_m and abs(wrap(other.yaw - self.yaw)) <= within_rad
 
+    def in_words(self) -> str:
+        """Return the pose as a person reads it."""
+        return f"x {self.x:.2f} m, y {self.y:.2f} m, heading {math.degrees(self.yaw):.0f} degrees"
+
     def apply(self, points: Array) -> Array:
         """Return N x 2 points of this pose's frame in the parent frame."""
         matrix = self.matrix()

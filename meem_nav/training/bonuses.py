@@ -13,6 +13,7 @@ from meem_nav.memory.novelty import EpisodicNovelty
 from meem_nav.policy.mlp import layers
 
 EMBEDDING = 32
+EMBEDDING_SIZES = (128, 128, EMBEDDING)
 POLICIES = 32
 _MOST_MODULATION = 5.0
 _BATCH = 256
@@ -107,7 +108,7 @@ class InverseDynamics(nn.Module):
 
     def __init__(self, observation_size: int, action_size: int) -> None:
         super().__init__()
-        self.embed = layers(observation_size, 128, 128, EMBEDDING)
+        self.embed = layers(observation_size, *EMBEDDING_SIZES)
         self._head = layers(2 * EMBEDDING, 128, action_size)
 
     def loss(self, before: Tensor, actions: Tensor, after: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from meem_nav.sensing.geometry import Array
 from meem_nav.sim.buildings import generate_home, generate_office
 from meem_nav.sim.rover import Rover
 from meem_nav.sim.scenario import standing_room
-from meem_nav.training.bonuses import EMBEDDING, InverseDynamics
+from meem_nav.training.bonuses import EMBEDDING_SIZES, InverseDynamics
 from meem_nav.training.run import Progress
 
 _MOVES_A_BUILDING, _BATCH = 1500, 256
@@ -40,7 +40,7 @@ def train_embedding(
         model.loss(*(part[chosen] for part in trained)).backward()
         optimiser.step()
         schedule.step()
-    network = Mlp("ngu-embedding", (ROWS * COLUMNS, 128, 128, EMBEDDING), "relu")
+    network = Mlp("ngu-embedding", (ROWS * COLUMNS, *EMBEDDING_SIZES), "relu")
     network.layers.load_state_dict(model.embed.state_dict())
     explained = 1 - model.loss(*held_out).item() / held_out[1].var().item()
     return network.eval(), {

@@ -8,7 +8,7 @@ from meem_nav.errors import InputError
 from meem_nav.evaluation.episode import drive
 from meem_nav.memory.goals import GoalMemory
 from meem_nav.memory.store import GoalStore
-from meem_nav.messages import RobotState, Task
+from meem_nav.messages import Purpose, RobotState, SubGoal, Task
 from meem_nav.perception.photos import decode_photo, read_photo
 from meem_nav.sensing.frames import Frame, Intrinsics
 from meem_nav.sensing.geometry import Pose
@@ -89,3 +89,12 @@ def test_a_photo_that_is_only_named_by_its_file_does_not_replace_a_place(memory)
     with pytest.raises(InputError, match="image:dock is another place"):
         memory.add_photo("dock", bright, overwrite=False)
     assert memory.forget("image:dock").pose == Pose(1)
+
+
+def test_a_photos_place_is_stored_only_once_the_robot_is_there(memory):
+    goal = memory.add_photo("dock", np.zeros((64, 64, 3), np.uint8))
+    task, last = Task("a/0", image="dock"), SubGoal("a/0", 1, Purpose.POSE, Pose(3))
+    memory.update(task, HERE, sub_goal=last)
+    assert goal.pose is None
+    memory.update(task, RobotState(9.0, Pose(2.9)), sub_goal=last)
+    assert goal.place_in("home") == Pose(3)

@@ -1,6 +1,7 @@
 """Keeps the named goals and explore's views. Only goals that name an image ever wait for it."""
 
 import os
+import time
 
 from rclpy.clock import Clock, ClockType
 
@@ -57,10 +58,10 @@ class GoalMemoryNode(StackNode):
             assignment.task if assignment else None, here.state, view, self._sub_goal.latest
         )
         if recall and (
-            recall is not self._recalls.last or self.steady_s - self._sent_s > _REPEAT_S
+            recall is not self._recalls.last or time.monotonic() - self._sent_s > _REPEAT_S
         ):
             self._recalls.send(recall)
-            self._sent_s = self.steady_s
+            self._sent_s = time.monotonic()
         # After slow work, let the messages that have queued up be read first.
         self._timer.reset()
 
