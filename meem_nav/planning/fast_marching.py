@@ -1,6 +1,7 @@
 """First-order fast marching, with a bucket queue and an early stop."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,6 +9,8 @@ from numba import njit
 from meem_nav.sensing.geometry import Array
 
 _BUCKETS_PER_CELL = 4
+_NO_NAN = {"nnan", "nsz"}
+"""Lets `min` be one instruction. Walls are infinite, so that much of fastmath must stay off."""
 
 
 def march(
@@ -22,83 +25,95 @@ def march(
     columns = cost.shape[1] + 2
     sources = np.asarray(sources, np.int64).reshape(-1, 2)
     sources = sources[((sources >= 0) & (sources < cost.shape)).all(axis=1)]
-    stop = (stop_at[0] + 1) * columns + stop_at[1] + 1 if stop_at else -1
     # A blocked border spares the inner loop its bounds checks.
     padded = np.full((cost.shape[0] + 2, columns), np.inf, np.float32)
     padded[1:-1, 1:-1] = cost
     field = np.full(padded.shape, np.inf, np.float32)
+    stop = np.ravel_multi_index(np.add(stop_at, 1), padded.shape) if stop_at else -1
     starts = (sources[:, 0] + 1) * columns + sources[:, 1] + 1
     _march(padded.ravel(), field.ravel(), columns, starts, int(stop), float(overshoot))
     return field[1:-1, 1:-1]
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=_NO_NAN)
 def _march(
     cost: Array, field: Array, columns: int, starts: Array, stop: int, overshoot: float
 ) -> None:
-    # Each bucket is a first-in-first-out list. The ring need only span the dearest single step.
+    # A bucket's cells are settled together, in short loops that neither branch nor wait for their
+    # last result: a list is written to first, and its length then goes up only if that was wanted.
     # A settled cell's cost is made infinite, so one test skips it and walls alike.
-    dearest = np.float32(1)
-    for value in cost:
-        if dearest < value < np.inf:
-            dearest = value
-    ring = 8
-    while ring < (dearest + 2) * _BUCKETS_PER_CELL:
-        ring *= 2
-    # Entries 0 to ring - 1 are the lists' heads. Used entries are recycled, to stay in cache.
-    capacity = ring + len(starts) + 4 * len(cost)
-    following, queued = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
-    following[:ring] = -1
-    tails = np.arange(ring)
-    fresh, spare, waiting = ring, -1, 0
-    for cell in starts:
-        if cost[cell] < np.inf:
-            field[cell] = 0
-            queued[fresh], following[fresh], following[tails[0]] = cell, -1, fresh
-            tails[0], fresh, waiting = fresh, fresh + 1, waiting + 1
+    index, one, width = np.uint64, np.uint64(1), np.uint64(columns)
+    lists = np.empty((6, len(starts) + 4 * len(cost)), np.uint32)
+    following, queued, spare, cells, near = lists[0], lists[1], lists[2], lists[3], lists[4]
+    values, per_cell = lists[5].view(np.float32), np.float32(_BUCKETS_PER_CELL)
+    # A ring of linked lists, which entry 0 ends. Used entries are recycled, to stay in cache.
+    heads = np.zeros(_ring_size(cost), np.uint32)
+    last, fresh, spares, count = index(len(heads) - 1), one, index(0), index(0)
+    for start in starts:
+        if cost[start] < np.inf:
+            field[start], cells[count], count = 0, start, count + one
 
-    width, one = np.uint64(columns), np.uint64(1)
-    bucket, limit = 0, np.inf
-    while waiting and bucket <= limit:
-        slot = bucket & (ring - 1)
-        entry = following[slot]
-        if entry < 0:
-            bucket += 1
-            continue
-        following[slot] = following[entry]
-        if tails[slot] == entry:
-            tails[slot] = slot
-        following[entry], spare, waiting = spare, entry, waiting - 1
-        settled = np.uint64(queued[entry])
-        if cost[settled] == np.inf:
-            continue
-        cost[settled] = np.inf
-        if queued[entry] == stop:
-            limit = (field[settled] + overshoot) * _BUCKETS_PER_CELL
-        for cell in (settled - one, settled + one, settled - width, settled + width):
-            step = cost[cell]
-            if step == np.inf:
-                continue
-            across = min(field[cell - one], field[cell + one])
-            along = min(field[cell - width], field[cell + width])
-            apart = min(abs(across - along), step)
-            value = min(across, along) + np.float32(0.5) * (
-                apart + np.sqrt(np.float32(2) * step * step - apart * apart)
-            )
-            before = field[cell]
-            if value >= before:
-                continue
-            field[cell] = value
-            target = max(int(value * _BUCKETS_PER_CELL), bucket)
-            if before * _BUCKETS_PER_CELL < target + 1:
-                continue
-            if spare >= 0:
-                entry, spare = spare, following[spare]
-            else:
-                entry, fresh = fresh, fresh + 1
-            slot = target & (ring - 1)
-            queued[entry], following[entry], following[tails[slot]] = cell, -1, entry
-            tails[slot], waiting = entry, waiting + 1
+    bucket, limit = index(0), np.inf
+    while True:
+        while spares < count:
+            spare[spares], spares, fresh = fresh, spares + one, fresh + one
+        for i in range(count):
+            slot = max(index(np.int64(field[cells[i]] * per_cell)), bucket) & last
+            spares -= one
+            entry = spare[spares]
+            queued[entry], following[entry], heads[slot] = cells[i], heads[slot], entry
+        if spares + one == fresh:
+            return
+        while not heads[bucket & last]:
+            bucket += one
+        if bucket > limit:
+            return
+
+        entry, count, heads[bucket & last] = heads[bucket & last], index(0), 0
+        while entry:
+            cell = index(queued[entry])
+            spare[spares], spares, entry = entry, spares + one, following[entry]
+            if cost[cell] < np.inf:
+                # Once more, as a neighbour in the same bucket may have come nearer.
+                field[cell] = min(field[cell], _arrival(field, cell, width, cost[cell]))
+                cost[cell], cells[count], count = np.inf, cell, count + one
+        if stop >= 0 and cost[stop] == np.inf:
+            limit = (field[stop] + overshoot) * _BUCKETS_PER_CELL
+
+        beside = index(0)
+        for i in range(count):
+            cell = index(cells[i])
+            for other in (cell - one, cell + one, cell - width, cell + width):
+                near[beside] = other
+                beside += index(cost[other] < np.inf)
+        for i in range(beside):
+            values[i] = _arrival(field, index(near[i]), width, cost[near[i]])
+        count = index(0)
+        for i in range(beside):
+            before = field[near[i]]
+            field[near[i]], cells[count] = min(values[i], before), near[i]
+            count += index(before * per_cell >= np.floor(values[i] * per_cell) + np.float32(1))
+
+
+@njit(cache=True, inline="always")
+def _arrival(field: Array, cell: Any, width: Any, step: Any) -> Any:
+    """Solve the eikonal equation at a cell, from its four neighbours."""
+    across = min(field[cell - np.uint64(1)], field[cell + np.uint64(1)])
+    along = min(field[cell - width], field[cell + width])
+    first = min(across, along, np.float32(1e30))
+    apart = min(max(across, along) - first, step)
+    return first + np.float32(0.5) * (apart + np.sqrt(np.float32(2) * step * step - apart * apart))
+
+
+@njit(cache=True)
+def _ring_size(cost: Array) -> int:
+    """Return a power of two of buckets that spans the dearest single step."""
+    # Positive floats order as their bits do, and LLVM vectorises a maximum only of integers.
+    bits, infinite, dearest = cost.view(np.int32), np.float32(np.inf).view(np.int32), np.int32(0)
+    for i in range(len(bits)):
+        dearest = max(dearest, bits[i] if bits[i] < infinite else np.int32(0))
+    span = (np.int32(dearest).view(np.float32) + 2) * _BUCKETS_PER_CELL
+    return 1 << math.ceil(math.log2(span))
 
 
 @njit(cache=True)
