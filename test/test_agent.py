@@ -78,3 +78,11 @@ def test_commands_keep_to_the_speed_limits(floor_plan, robot_in):
     assert run_episode(agent, simulator, lambda *_: speeds.append(agent.proposal.velocity)).success
     assert max(abs(v.linear_mps) for v in speeds) == pytest.approx(0.5)
     assert max(abs(v.angular_radps) for v in speeds) == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("far_m", [501, 1e9, 1e300])
+def test_a_pose_beyond_the_largest_map_is_refused_in_one_step(floor_plan, robot_in, far_m):
+    agent, simulator = robot_in(floor_plan(WEST), START, None)
+    agent.go(Pose(far_m, far_m))
+    assert agent.step(simulator.state, *simulator.observe()) == STILL
+    assert str(agent.outcome) == "unreachable: the pose is over 500 m away"

@@ -18,7 +18,12 @@ from meem_nav.cli.up import up
 from meem_nav.cli.weights import weights
 from meem_nav.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 app.command()(demo)
 app.command()(up)
 app.command()(go)

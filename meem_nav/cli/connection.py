@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from meem_nav.cli import options
 from meem_nav.errors import InputError
+from meem_nav.ros import ROS_PACKAGES
 
 if TYPE_CHECKING:
     from meem_nav.ros.client import Navigator
@@ -18,7 +19,7 @@ def require_ros() -> None:
     """Say how to get ROS, if this shell does not have it, and prepare to look at the graph."""
     from meem_nav.ros.processes import WHOLE_GRAPH
 
-    missing = [name for name in ("rclpy", "nav2_msgs", "tf2_msgs") if not find_spec(name)]
+    missing = [name for name in ROS_PACKAGES if not find_spec(name)]
     if missing:
         raise InputError(
             f"{missing[0]} was not found: source a ROS 2 install that has it,"

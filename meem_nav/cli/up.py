@@ -119,7 +119,8 @@ def _check_files(settings: "Settings") -> None:
         load_goals(settings.maps.load)
     from meem_nav.settings.core import LEARNED
 
-    if settings.search.policy in LEARNED:
+    # The shipped weights need no check, which would cost seconds of importing torch.
+    if settings.search.weights and settings.search.policy in LEARNED:
         from meem_nav.policy.weights import load_weights
 
         load_weights(settings.search.weights, settings.search.policy)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from meem_nav.messages import Recollection, Task
 from meem_nav.planning.fast_marching import descend, march
 from meem_nav.planning.travel import TravelCosts
 from meem_nav.policy.search import Search
+from meem_nav.ros import ROS_PACKAGES
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Array, Pose
 from meem_nav.settings import Settings
@@ -128,12 +130,47 @@ def frames(bench: Bench) -> list[Row]:
     return [row_of("frame", small_ms), row_of("frame-large", large_ms, frame=small_ms)]
 
 
+def detector(bench: Bench) -> list[Row]:
+    """Time the detector against transformers' own pipeline, at the same size and precision."""
+    from PIL import Image
+    from transformers import pipeline
+
+    from meem_nav.perception.detector import LEAST_CONFIDENCE, Detector
+    from meem_nav.perception.models import model_folder
+
+    ours, folder = Detector(bench.settings.detector), model_folder(bench.settings.detector.model)
+    stock = pipeline("object-detection", str(folder), device=ours.device, dtype=ours.dtype)
+    width, height = ours.size_px(480, 640)
+    stock.image_processor.size = {"height": height, "width": width}  # type: ignore[union-attr]
+    colour = np.random.default_rng(0).integers(256, size=(480, 640, 3), dtype=np.uint8)
+    theirs = partial(stock, Image.fromarray(colour), threshold=LEAST_CONFIDENCE)
+    theirs()
+    ours_ms: list[float] = []
+    theirs_ms: list[float] = []
+    for _ in bench.runs(15):
+        _timed(ours_ms, ours.detect, colour)
+        _timed(theirs_ms, theirs)
+    return [row_of("detector", ours_ms, pipeline=theirs_ms)]
+
+
+def over_ros(bench: Bench) -> list[Row]:
+    """Time the nodes as processes, where there is a ROS."""
+    if not all(map(find_spec, ROS_PACKAGES)):
+        return []
+    from meem_nav.ros.timing import time_stack
+
+    timings = time_stack(bench.settings.search.policy, len(bench.runs(50)))
+    return [row_of(f"ros-{name}", times_ms) for name, times_ms in timings._asdict().items()]
+
+
 # Marching comes first, so that a missing map or baseline is reported at once.
 CASES: tuple[Callable[[Bench], list[Row]], ...] = (
     partial(marching, "fmm-480", "nav2_warehouse", (480, 480), 60),
     partial(marching, "fmm-2000", "ipa_production_plant", (1536, 1985), 7),
     step,
     frames,
+    detector,
+    over_ros,
 )
 
 

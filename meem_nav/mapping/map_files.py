@@ -10,11 +10,10 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from meem_nav.errors import InputError
-from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.sensing.geometry import MAX_SIDE_M, Array, Pose
 from meem_nav.yaml_files import read_mapping, validate
 
 MAX_PIXELS = 64_000_000
-MAX_SIDE_M = 500.0
 UNKNOWN_GREY = 205
 SIDECAR_KEY, GOALS_KEY = "meem_nav_objects", "meem_nav_goals"
 

@@ -18,10 +18,10 @@ from meem_nav.perception.models import with_detector_classes
 from meem_nav.sensing.bag_topics import BagTopics, find_topics
 from meem_nav.sensing.bags import Bag
 from meem_nav.sensing.geometry import Pose
-from meem_nav.sensing.images import decode_depth, decode_labels
+from meem_nav.sensing.images import decode_labels
 from meem_nav.sensing.reports import DETECTIONS_TOPIC, Report
 from meem_nav.sensing.segmentation import Segmentation
-from meem_nav.sensing.streams import CameraStream, DetectionStream, ScanStream
+from meem_nav.sensing.streams import CameraStream, DepthStream, DetectionStream, ScanStream
 from meem_nav.settings import Settings
 
 _DETECTION_PERIOD_S = 0.95
@@ -96,7 +96,7 @@ class _Player:
             else DetectionStream((topics.detections or topics.colour, topics.colour_info), tf)
         )
         self._sensors = Sensors(
-            CameraStream((topics.depth, topics.depth_info), tf, decode_depth),
+            DepthStream((topics.depth, topics.depth_info), tf),
             labels,
             ScanStream(topics.scan, tf),
         )

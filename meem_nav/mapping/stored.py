@@ -7,12 +7,12 @@ from pathlib import Path
 
 from meem_nav.errors import InputError
 from meem_nav.mapping.cells import CELL_M, KEEP_OUT, OBSTACLE, STORED_FLOOR
-from meem_nav.mapping.map_files import MAX_SIDE_M, OccupancyMap, read_map
+from meem_nav.mapping.map_files import OccupancyMap, read_map
 from meem_nav.mapping.resampling import extent_of, resample
 from meem_nav.mapping.sidecar import FARTHEST_M, Sidecar, read_sidecar
 from meem_nav.mapping.tiles import Box
 from meem_nav.messages import MapPatch
-from meem_nav.sensing.geometry import Pose
+from meem_nav.sensing.geometry import MAX_SIDE_M, Pose
 from meem_nav.settings import Settings
 
 _NEARBY_CELLS = round(MAX_SIDE_M / 2 / CELL_M)

@@ -10,7 +10,7 @@ from meem_nav.messages import MapObject, Progress, Proposal, Purpose, Recall, Su
 from meem_nav.mission.goals import Goal
 from meem_nav.mission.outcome import Miss, Outcome, Reason, Target
 from meem_nav.planning.safety import Verdict
-from meem_nav.sensing.geometry import Pose, wrap
+from meem_nav.sensing.geometry import MAX_SIDE_M, Pose, wrap
 from meem_nav.settings import Settings
 
 STUCK_S = 10.0
@@ -183,6 +183,8 @@ class Mission:
 
         if verdict.reason is not None:
             self.end(verdict.reason, verdict.detail)
+        elif task.pose and not (task.name or pose.is_within_a_map_of(task.pose)):
+            self._give_up(task, Reason.UNREACHABLE, f"the pose is over {MAX_SIDE_M:g} m away")
         elif task.images and self.elapsed_s > self._recall_due_s:
             self.end(Reason.NODE_LOST, "goal_memory has fallen silent")
         elif task.needs_labels and self.elapsed_s - self._labels_at_s > LABEL_TIMEOUT_S:

@@ -46,9 +46,14 @@ class Detector:
         """Every label that a box can have."""
         return tuple(self._names.values())
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """The precision that it runs in."""
+        return self._model.dtype
+
     def detect(self, colour: Array) -> tuple[Detection, ...]:
         """Return the boxes in a rows x columns x (red, green, blue) image."""
-        scaled = cv2.resize(colour, self._size_px(*colour.shape[:2]), interpolation=cv2.INTER_AREA)
+        scaled = cv2.resize(colour, self.size_px(*colour.shape[:2]), interpolation=cv2.INTER_AREA)
         # Without padding, the model's shares of its input are shares of the image too.
         inputs = self._processor(images=scaled, do_resize=False, do_pad=False, return_tensors="pt")
         with torch.inference_mode():
@@ -80,8 +85,8 @@ class Detector:
             raise ValueError(f"its weights lack {min(missing)}")
         self._model = model.to(self.device, memory_format=torch.channels_last).eval()
 
-    def _size_px(self, rows: int, columns: int) -> tuple[int, int]:
-        """Return the width and height that the model was trained at, if it has only one."""
+    def size_px(self, rows: int, columns: int) -> tuple[int, int]:
+        """Return the width and height that an image is scaled to: the model's own, if fixed."""
         size = self._processor.size
         if size.get("width") and size.get("height"):
             return size["width"], size["height"]

@@ -131,10 +131,12 @@ class LocalPlanner:
     def _is_entering_nook(self, goal: Pose) -> bool:
         """Whether a squeeze from here on would lead to a view alone, and not to another room."""
         assert self._route is not None
+        if self._remaining_m >= _NOOK_M:
+            return False
         terrain = self._route.terrain
         cell = terrain.box.cells_of(np.array(goal[:2]), PLAN_CELL_M)
         narrow = terrain.clearance_cm[tuple(cell)] < self._turning_cm
-        return self._remaining_m < (_NOOK_M if narrow else _LAST_STRETCH_M / 2)
+        return bool(narrow) or self._remaining_m < _LAST_STRETCH_M / 2
 
     def _abandon_way(self, purpose: Purpose, state: RobotState, only_way: bool) -> Progress:
         hindrance = self._driver.lookout.hindrance

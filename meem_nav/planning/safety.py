@@ -61,9 +61,12 @@ class SafetyMonitor:
             self.stop(Reason.NODE_LOST, f"{node} was restarted")
         self._instances[node], self._heard_s[node] = instance, now_s
 
-    def hear_labels(self, count: int, now_s: float) -> None:
-        """Take the running count of label images. From the first call on, a search needs them."""
-        if count and count != self._label_count:
+    def hear_labels(self, count: int, now_s: float, is_prompt: bool = True) -> None:
+        """Take the running count of label images. From the first call on, a search needs them.
+
+        Only a count that `is_prompt` tells the detector's pace.
+        """
+        if is_prompt and count and count != self._label_count:
             self._labels_s.append(now_s)
         self._label_count = count
 
@@ -78,10 +81,18 @@ class SafetyMonitor:
             self.stop(Reason.TAKEOVER, f"someone is driving on {source}")
 
     def stale_inputs(
-        self, now_s: float, state: RobotState | None, surroundings: Surroundings | None
+        self,
+        now_s: float,
+        state: RobotState | None,
+        surroundings: Surroundings | None,
+        slack_s: float = 0.0,
     ) -> list[str]:
         """Return the names of the nodes and sensors that have not been heard lately."""
-        return [source for source, _, _ in self._silences(now_s, state, surroundings)]
+        silences, limit_s = (
+            self._silences(now_s, state, surroundings),
+            self._safety.stale_s + slack_s,
+        )
+        return [source for source, _, age_s in silences if not age_s <= limit_s]
 
     def lock(self, reason: Reason, detail: str, engaged: bool) -> None:
         """Engage or release the lock that `detail` describes. No goal survives an engaged one."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+ROS_PACKAGES = "rclpy", "nav2_msgs", "tf2_msgs"
+
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that the launch files can import this package under a Python that has only ROS.

@@ -8,43 +8,51 @@ from std_msgs.msg import String
 
 from meem_nav.mapping.builder import Sensors
 from meem_nav.ros import topics
+from meem_nav.ros.backlog import Backlog
 from meem_nav.ros.channels import Inbox
-from meem_nav.ros.drivers import BEST_EFFORT, MatchedSubscription
+from meem_nav.ros.drivers import BEST_EFFORT, NEWEST, MatchedSubscription
 from meem_nav.ros.node import StackNode
 from meem_nav.sensing.geometry import Array
-from meem_nav.sensing.images import decode_depth, decode_labels
+from meem_nav.sensing.images import decode_labels
 from meem_nav.sensing.segmentation import Segmentation
-from meem_nav.sensing.streams import CameraStream, DetectionStream, ScanStream, Stream
+from meem_nav.sensing.streams import CameraStream, DepthStream, DetectionStream, ScanStream, Stream
 
-_MATCH_PERIOD_S = 0.5
+_IMAGES = Image, CompressedImage
 
 
-def subscribe_sensors(node: StackNode, on_message: Callable[[], None]) -> Sensors:
+def subscribe_sensors(
+    node: StackNode, readings: Backlog, on_message: Callable[[], None]
+) -> Sensors:
     """Return the streams that the settings name, which call back when they hold something new."""
     ros, resolve = node.settings.ros, node.resolve_topic_name
     tf = resolve("tf")
 
     def feed(stream: Stream[Any]) -> Callable[[Any], None]:
-        return lambda message: on_message() if stream.offer(message) else None
+        def offer(message: Any) -> None:
+            # Labels are timed to set a search's pace, which those read at rest would mislead.
+            if not (node.is_resting and stream is labels) and stream.offer(message):
+                on_message()
+
+        return offer
 
     def subscribe(topic: str, kinds: Sequence[type], stream: Stream[Any]) -> None:
-        subscription = MatchedSubscription(node, resolve(topic), kinds, feed(stream))
-        node.create_timer(_MATCH_PERIOD_S, subscription.match)
+        subscription = MatchedSubscription(node, resolve(topic), kinds, feed(stream), 1, readings)
+        node.chores.append(subscription.match)
 
-    def camera(images: str, info: str, decode: Callable[[Any], Array]) -> CameraStream:
-        stream = CameraStream((resolve(images), resolve(info)), tf, decode)
-        subscribe(images, (Image, CompressedImage), stream)
-        return stream
-
-    depth = camera(ros.depth_topic, ros.depth_info_topic, decode_depth)
+    depth = DepthStream((resolve(ros.depth_topic), resolve(ros.depth_info_topic)), tf)
+    subscribe(ros.depth_topic, _IMAGES, depth)
     labels: CameraStream | DetectionStream
+    sources = resolve(ros.labels_topic or ros.colour_topic), resolve(ros.colour_info_topic)
     if ros.labels_topic:
-        labels = camera(ros.labels_topic, ros.colour_info_topic, _label_decoder(node))
+        labels = CameraStream(sources, tf, _label_decoder(node))
+        subscribe(ros.labels_topic, _IMAGES, labels)
     else:
-        labels = DetectionStream((resolve(ros.colour_topic), resolve(ros.colour_info_topic)), tf)
+        labels = DetectionStream(sources, tf)
         Inbox(node, topics.DETECTIONS, feed(labels))
-    node.create_subscription(CameraInfo, ros.depth_info_topic, depth.calibrate, BEST_EFFORT)
-    node.create_subscription(CameraInfo, ros.colour_info_topic, labels.calibrate, BEST_EFFORT)
+    for topic, camera in ((ros.depth_info_topic, depth), (ros.colour_info_topic, labels)):
+        node.create_subscription(
+            CameraInfo, topic, camera.calibrate, NEWEST, callback_group=node.backlog
+        )
     scan = ScanStream(resolve(ros.scan_topic) if ros.scan_topic else "", tf)
     if ros.scan_topic:
         subscribe(ros.scan_topic, [LaserScan], scan)

@@ -7,6 +7,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
+from meem_nav.ros.backlog import Backlog
 from meem_nav.ros.codec import decode, encode
 from meem_nav.ros.topics import Topic
 
@@ -26,7 +27,10 @@ class Outbox(Generic[T]):
     """Publishes values."""
 
     def __init__(self, node: Node, topic: Topic[T]) -> None:
-        self._publisher = node.create_publisher(String, topic.name, _qos(topic))
+        # The group keeps the executor from waiting on the publisher's QoS events.
+        self._publisher = node.create_publisher(
+            String, topic.name, _qos(topic), callback_group=Backlog()
+        )
         self.last: T | None = None
 
     def send(self, value: T) -> None:
@@ -44,11 +48,17 @@ class Inbox(Generic[T]):
     """Holds the latest value, and calls back with each one."""
 
     def __init__(
-        self, node: Node, topic: Topic[T], on_value: Callable[[T], object] | None = None
+        self,
+        node: Node,
+        topic: Topic[T],
+        on_value: Callable[[T], object] | None = None,
+        backlog: Backlog | None = None,
     ) -> None:
         self.latest: T | None = None
         self._topic, self._on_value, self._logger = topic, on_value, node.get_logger()
-        node.create_subscription(String, topic.name, self._receive, _qos(topic))
+        node.create_subscription(
+            String, topic.name, self._receive, _qos(topic), callback_group=backlog
+        )
 
     def _receive(self, message: String) -> None:
         try:

@@ -108,6 +108,10 @@ class Navigator:
             raise InputError("the goal was rejected; is another navigation stack running?")
         return goal_id_of(self._request.result())
 
+    def outcome(self, goal_id: str) -> Outcome | None:
+        """Return how a goal ended, if that has been heard."""
+        return self._outcomes.get(goal_id)
+
     def wait(self, goal_id: str) -> Outcome:
         """Return how a goal ended, once it has."""
         while not self.spin_until(lambda: goal_id in self._outcomes, 0.05):

@@ -10,6 +10,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from meem_nav.ros.backlog import Backlog
 from meem_nav.ros.conversions import to_twist
 from meem_nav.ros.node import StackNode
 from meem_nav.sensing.geometry import STILL, Velocity
@@ -17,6 +18,9 @@ from meem_nav.sensing.geometry import STILL, Velocity
 TWIST_TYPES = {"Twist": Twist, "TwistStamped": TwistStamped}
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 """Hears any publisher. Fine for small messages."""
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+UNBROKEN = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For odometry, which queues up while a node rests or is busy."""
 
 
 def kinds_in_use(endpoints: Sequence[Any], kinds: Sequence[type]) -> list[type]:
@@ -46,8 +50,9 @@ class MatchedSubscription:
         kinds: Sequence[type],
         callback: Callable[[Any], None],
         depth: int = 1,
+        backlog: Backlog | None = None,
     ) -> None:
-        self._depth = depth
+        self._depth, self._backlog = depth, backlog
         self._node, self._topic, self._kinds, self._callback = node, topic, kinds, callback
         self._subscription: Any = None
         self._matched: tuple[type, ReliabilityPolicy] | None = None
@@ -64,12 +69,14 @@ class MatchedSubscription:
             self._matched = kinds[0], reliability
             qos = QoSProfile(depth=self._depth, reliability=reliability)
             self._subscription = self._node.create_subscription(
-                kinds[0], self._topic, self._callback, qos
+                kinds[0], self._topic, self._callback, qos, callback_group=self._backlog
             )
 
     def drop(self) -> None:
         """Unsubscribe until the next `match`."""
         if self._subscription is not None:
+            if self._backlog:
+                self._backlog.remove(self._subscription)
             self._node.destroy_subscription(self._subscription)
         self._subscription = self._matched = None
 

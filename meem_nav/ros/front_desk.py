@@ -76,6 +76,7 @@ class FrontDesk:
             ticket.end(outcome, constant)
 
     def _receive(self, read: Callable[[str, Any], Goal], ticket: Ticket) -> None:
+        self._node.catch_up()
         if rival := self._rivals.find():
             self.announce(Outcome(ticket.id, Reason.OTHER_SERVER, rival), ticket)
             return

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rclpy.node import Node
 
 from meem_nav.ros import topics
-from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.channels import Outbox
 from meem_nav.ros.node import StackNode
 
 THROUGH_ACTION, WAYPOINTS_ACTION = "navigate_through_poses", "follow_waypoints"
@@ -56,7 +56,7 @@ class Rivals:
     def __init__(self, node: StackNode) -> None:
         self._node, self._twin_heard_s = node, -math.inf
         self._claims = Outbox(node, CLAIM)
-        Inbox(node, CLAIM, self._hear)
+        node.poll(CLAIM, self._hear)
 
     def claim(self, waiting_for: str, rival: str) -> None:
         """Tell clients and other navigators how this one stands."""

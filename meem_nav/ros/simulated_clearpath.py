@@ -21,6 +21,7 @@ from meem_nav.ros.simulated_robot import (
     STEPS_PER_REPORT,
     SimulatedRobot,
 )
+from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import STILL
 from meem_nav.settings import Settings
 from meem_nav.settings.ros import LABELS_TOPIC
@@ -36,8 +37,10 @@ _LONGEST_STEP_S = 0.15
 class SimulatedClearpath(SimulatedRobot):
     """Uses the topics that the settings name. A MuJoCo world has colour in place of labels."""
 
+    camera = CameraModel()
+
     def __init__(self, world: World, settings: Settings) -> None:
-        super().__init__(world, settings, CameraModel())
+        super().__init__(world, settings, self.camera)
         ros = settings.ros
         self._command, self._commanded_s = STILL, -math.inf
         self._stepped_s, self._steps = self.now_s, 0
@@ -73,12 +76,16 @@ class SimulatedClearpath(SimulatedRobot):
             self.simulator.step(command, min(now_s - self._stepped_s, _LONGEST_STEP_S))
         self._stepped_s = now_s
 
-    def _step(self) -> None:
+    def _publish_pose(self) -> Header:
         self._advance()
         header, state = self.header(ODOM_FRAME), self.simulator.state
         self._odometry.publish(to_odometry(header, BASE_FRAME, state))
         moving = to_transform(header, BASE_FRAME, state.pose.matrix())
         self._tf.publish(TFMessage(transforms=[moving]))
+        return header
+
+    def _step(self) -> None:
+        header = self._publish_pose()
         if self._steps % STEPS_PER_IMAGE == 0:
             self._publish_images(Header(stamp=header.stamp, frame_id=CAMERA_FRAME))
         # Between two depth images, so that it holds up neither.
@@ -91,12 +98,18 @@ class SimulatedClearpath(SimulatedRobot):
 
     def _publish_images(self, header: Header) -> None:
         depth, labels = self.simulator.observe()
+        self._publish_depth(header, depth)
+        if not self.pictured:
+            self._publish_labels(header, labels)
+
+    def _publish_depth(self, header: Header, depth: Frame) -> None:
         depth_mm = np.rint(np.nan_to_num(depth.image, posinf=0, neginf=0) * 1000).astype(np.uint16)
         self._depth_info.publish(to_camera_info(header, depth.intrinsics, depth.image))
         self._depth.publish(to_image(header, depth_mm))
-        if not self.pictured:
-            self._colour_info.publish(to_camera_info(header, labels.intrinsics, labels.image))
-            self._labels.publish(to_image(header, labels.image))
+
+    def _publish_labels(self, header: Header, labels: Frame) -> None:
+        self._colour_info.publish(to_camera_info(header, labels.intrinsics, labels.image))
+        self._labels.publish(to_image(header, labels.image))
 
     def _publish_colour(self, header: Header) -> None:
         if not self.pictured:

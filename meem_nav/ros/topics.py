@@ -46,6 +46,7 @@ class Heartbeat:
     """New at each start of the process."""
     problem: str
     """What is wrong with the node's inputs, if anything."""
+    stamp_s: float
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,15 @@ class Localisation:
 
 @dataclass(frozen=True)
 class MapUpdate:
-    """Changed tiles or, if `complete`, all of them. Sequences have no gaps within an epoch."""
+    """Changed tiles and objects or, if `complete`, all. An epoch's sequences have no gaps."""
 
     epoch: str
     sequence: int
     patches: tuple[MapPatch, ...]
     complete: bool
+    objects: tuple[MapObject, ...] = ()
+    gone: tuple[int, ...] = ()
+    """The ids of the objects that are no more."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +170,6 @@ LOCALISATION = Topic("meem/data/localisation", Localisation)
 SURROUNDINGS = Topic("meem/data/surroundings", Surroundings)
 MAP_UPDATES = Topic("meem/data/map_updates", MapUpdate, depth=100)
 MAP_REQUESTS = Topic("meem/data/map_requests", str)
-OBJECTS = Topic("meem/data/objects", tuple[MapObject, ...], latched=True)
 ASSIGNMENT = Topic("meem/data/assignment", Assignment, latched=True)
 RECOLLECTION = Topic("meem/data/recollection", Recollection, latched=True)
 RECALL = Topic("meem/data/recall", Recall, latched=True)

@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
 from meem_nav.ros.channels import latched
-from meem_nav.ros.drivers import BEST_EFFORT, MatchedSubscription
+from meem_nav.ros.drivers import BEST_EFFORT, UNBROKEN, MatchedSubscription
 from meem_nav.ros.node import StackNode
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Pose
@@ -21,8 +20,6 @@ from meem_nav.sensing.streams import CameraStream
 
 _APART_S = 0.16
 _ADVICE = "check the ros settings; to simulate a colour camera, use --world home3d"
-_UNBROKEN = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""Odometry queues up while a view is examined."""
 
 
 class ViewFeed:
@@ -35,9 +32,7 @@ class ViewFeed:
         self._subscriptions = [
             subscribe(TFMessage, "tf", lambda tf: tree.add_message(tf, False), 100),
             subscribe(TFMessage, "tf_static", lambda tf: tree.add_message(tf, True), latched(100)),
-            subscribe(
-                Odometry, ros.odometry_topic, self._localiser.add_odometry_message, _UNBROKEN
-            ),
+            subscribe(Odometry, ros.odometry_topic, self._localiser.add_odometry_message, UNBROKEN),
         ]
         self._streams: dict[str, CameraStream] = {}
         self._images: list[MatchedSubscription] = []

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+MAX_SIDE_M = 500.0
+"""Of a map, and of the rectangle between the robot and a goal: planning spans all of it."""
 
 
 def wrap(angle_rad: float) -> float:
@@ -59,6 +61,10 @@ class Pose(NamedTuple):
     def distance_to(self, other: "Pose") -> float:
         """Return the straight-line distance in metres."""
         return math.hypot(other.x - self.x, other.y - self.y)
+
+    def is_within_a_map_of(self, other: "Pose") -> bool:
+        """Return whether the largest map could hold both."""
+        return max(abs(other.x - self.x), abs(other.y - self.y)) <= MAX_SIDE_M
 
     def is_near(self, other: "Pose", within_m: float, within_rad: float) -> bool:
         """Return whether both place and heading are alike."""

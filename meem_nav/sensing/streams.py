@@ -4,10 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from meem_nav.errors import InputError
 from meem_nav.sensing.frames import Detections, Frame
 from meem_nav.sensing.geometry import Array, Pose
-from meem_nav.sensing.images import intrinsics_of
+from meem_nav.sensing.images import decode_depth, intrinsics_of
+from meem_nav.sensing.intruders import has_intruder
 from meem_nav.sensing.localiser import Localiser
 from meem_nav.sensing.reports import Report
 from meem_nav.sensing.scans import Scan, decode_scan
@@ -32,11 +35,18 @@ class Stream(Generic[Reading]):
         """Why the last message could not be used."""
         self.taken = 0
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether there is a message for `take` to try."""
+        return self._waiting is not None
+
     def offer(self, message: Any) -> bool:
         """Keep a message unless it follows the last too closely, and return whether it was kept."""
         stamp_s = stamp_of(message.header)
         wait_s = _SHORTEST_PERIOD_S if self._waiting is None else _POSE_WAIT_S
-        if 0 <= stamp_s - self._kept_s < wait_s:
+        if 0 <= stamp_s - self._kept_s < wait_s and (
+            self._waiting is not None or not self._is_urgent(message)
+        ):
             return False
         if self._waiting is not None:
             self.problem = f"cannot use {self._topic}: {self._trouble}"
@@ -63,6 +73,9 @@ class Stream(Generic[Reading]):
         self._waiting, self.problem = None, ""
         self.taken += 1
         return reading, pose
+
+    def _is_urgent(self, message: Any) -> bool:
+        return False
 
     def _missing(self) -> str:
         return ""
@@ -100,6 +113,25 @@ class CameraStream(CalibratedStream[Frame]):
     def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Frame:
         pixels = self._decode(message)
         return Frame(stamp_s, pixels, intrinsics_of(self._info, pixels.shape), map_from_sensor)
+
+
+class DepthStream(CameraStream):
+    """Depth images. One that would be skipped is taken if something has leapt into it."""
+
+    def __init__(self, topics: tuple[str, str], tf_topic: str) -> None:
+        super().__init__(topics, tf_topic, decode_depth)
+        self._last = np.empty((0, 0), np.float32)
+
+    def _is_urgent(self, message: Any) -> bool:
+        try:
+            return has_intruder(self._last, self._decode(message))
+        except InputError:
+            return True  # So that reading it reports the cause.
+
+    def _read(self, message: Any, stamp_s: float, map_from_sensor: Array) -> Frame:
+        frame = super()._read(message, stamp_s, map_from_sensor)
+        self._last = frame.image
+        return frame
 
 
 class DetectionStream(CalibratedStream[Detections]):

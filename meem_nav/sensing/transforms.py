@@ -1,12 +1,13 @@
 """A tree of coordinate frames over time, as TF describes it. Transforms are 4 x 4 matrices."""
 
+import math
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from meem_nav.sensing.geometry import Array
 
@@ -34,13 +35,13 @@ class Sample(NamedTuple):
     @property
     def is_valid(self) -> bool:
         """Whether it is finite, and its quaternion is a rotation."""
-        finite = np.isfinite([*self.translation_m, *self.quaternion_xyzw]).all()
-        return bool(finite) and sum(part * part for part in self.quaternion_xyzw) > 1e-6
+        finite = all(map(math.isfinite, (*self.translation_m, *self.quaternion_xyzw)))
+        return finite and sum(part * part for part in self.quaternion_xyzw) > 1e-6
 
     def matrix(self) -> Array:
         """Return parent_from_child."""
         matrix = np.eye(4)
-        matrix[:3, :3] = Rotation.from_quat(self.quaternion_xyzw).as_matrix()
+        matrix[:3, :3] = cv2.Rodrigues(_rotation_vector(self.quaternion_xyzw))[0]
         matrix[:3, 3] = self.translation_m
         return matrix
 
@@ -52,8 +53,17 @@ class Sample(NamedTuple):
     @classmethod
     def from_matrix(cls, stamp_s: float, matrix: Array) -> "Sample":
         """Return the sample of parent_from_child."""
-        quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
-        return cls(stamp_s, matrix[:3, 3].tolist(), quaternion.tolist())
+        vector = cv2.Rodrigues(np.array(matrix[:3, :3], float))[0].ravel()
+        half_rad = math.hypot(*vector) / 2
+        axis = vector / 2 * np.sinc(half_rad / math.pi)
+        return cls(stamp_s, matrix[:3, 3].tolist(), [*axis.tolist(), math.cos(half_rad)])
+
+
+def _rotation_vector(quaternion_xyzw: Sequence[float]) -> Array:
+    """For OpenCV, whose rotations take a twentieth of the time of SciPy's."""
+    *axis, cosine = quaternion_xyzw
+    sine = math.hypot(*axis)
+    return np.multiply(axis, 2 * math.atan2(sine, cosine) / sine if sine else 0.0)
 
 
 def _stamp_s(sample: Sample) -> float:
@@ -92,12 +102,11 @@ class Link:
             return after.matrix()
         before = self.samples[index - 1]
         share = (stamp_s - before.stamp_s) / (after.stamp_s - before.stamp_s)
-        start = Rotation.from_quat(before.quaternion_xyzw)
-        turn = (start.inv() * Rotation.from_quat(after.quaternion_xyzw)).as_rotvec()
-        translation = np.multiply(before.translation_m, 1 - share)
-        translation += np.multiply(after.translation_m, share)
-        rotation = start * Rotation.from_rotvec(turn * share)
-        return Sample(stamp_s, translation.tolist(), rotation.as_quat()).matrix()
+        start, end = before.matrix(), after.matrix()
+        turn = cv2.Rodrigues(start[:3, :3].T @ end[:3, :3])[0]
+        between = start + share * (end - start)
+        between[:3, :3] = start[:3, :3] @ cv2.Rodrigues(share * turn)[0]
+        return np.asarray(between)
 
 
 class TransformTree:

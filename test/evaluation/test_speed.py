@@ -21,7 +21,8 @@ def test_a_row_has_the_median_the_tail_and_the_baselines_time_over_ours():
     assert row == {"case": "case", "ms": 50, "p99_ms": 99, "baseline": "theirs", "ratio": 4}
 
 
-def test_every_case_is_timed_beside_its_baseline():
+def test_every_case_is_timed_beside_its_baseline(monkeypatch):
+    monkeypatch.setattr(speed, "ROS_PACKAGES", ["no_such_ros"])
     rows = list(speed.measure(speed.Bench(SETTINGS, effort=0.01)))
     assert {row["case"]: row.get("baseline") for row in rows} == {
         "fmm-480": "scikit-fmm",
@@ -29,6 +30,7 @@ def test_every_case_is_timed_beside_its_baseline():
         "step": None,
         "frame": None,
         "frame-large": "frame",
+        "detector": "pipeline",
     }
     assert all(0 < row["ms"] <= row["p99_ms"] for row in rows)
 

@@ -201,7 +201,7 @@ class Rig:
     def wait_until_ready(self):
         self.statuses.clear()
         self.until(
-            lambda: len(self.statuses) > 20 and not any(s.waiting_for for s in self.statuses[-15:])
+            lambda: len(self.statuses) > 2 and not any(s.waiting_for for s in self.statuses[-2:])
         )
 
     def set_off(self, search=False):

@@ -192,6 +192,16 @@ def test_diagnostics_name_what_is_wrong(rig):
     assert "emergency_stop is engaged" in parts["meem_nav: locks"].message
 
 
+def test_an_idle_stack_rests_and_sends_few_poses(rig):
+    poses = rig.stack.record(topics.LOCALISATION)
+
+    def last_gaps_s():
+        return np.diff([pose.state.stamp_s for pose in poses[-3:]])
+
+    rig.until(lambda: len(poses) > 2 and (last_gaps_s() > 0.3).all())
+    assert not rig.statuses[-1].waiting_for
+
+
 def test_a_search_stops_when_the_labels_do(rig):
     goal_id = rig.set_off(search=True)
     with stopping(rig):

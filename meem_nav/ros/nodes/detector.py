@@ -12,9 +12,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from meem_nav.errors import InputError
 from meem_nav.perception.labeller import Labeller
 from meem_nav.ros import drawing, topics
-from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.channels import Outbox
 from meem_nav.ros.drivers import MatchedSubscription
-from meem_nav.ros.node import StackNode, run
+from meem_nav.ros.node import REST_PERIOD_S, StackNode, run
 from meem_nav.ros.processes import DETECTOR, NICENESS, STOP_SIGNALS
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.reports import Report
@@ -22,7 +22,6 @@ from meem_nav.settings import Settings
 
 _SHORTEST_PERIOD_S = 0.09
 """A GPU could label every frame, but the mapper has no use for more than ten a second."""
-_MATCH_PERIOD_S = 0.5
 _SILENCE_S = 3.0
 
 
@@ -46,14 +45,16 @@ class DetectorNode(StackNode):
         self._heard_s = time.monotonic()
         self._tell("")
         self.get_logger().info(f"ready, with {len(settings.mapping.classes)} classes")
-        self._assignment = Inbox(self, topics.ASSIGNMENT, lambda _: self._listen())
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_MATCH_PERIOD_S, self._listen, clock=steady)
+        self.repeat(self._listen, REST_PERIOD_S, Clock(clock_type=ClockType.STEADY_TIME))
         self.show("meem/detector_view", Image, self._draw)
 
+    def assign(self, assignment: topics.Assignment) -> None:
+        """Start or stop listening at once."""
+        super().assign(assignment)
+        self._listen()
+
     def _listen(self) -> None:
-        assignment = self._assignment.latest
-        if assignment is None or assignment.task is None:
+        if self.assignment.task is None:
             # Even receiving images costs, and some drivers make them only for subscribers.
             self._images.drop()
             self._heard_s = time.monotonic()

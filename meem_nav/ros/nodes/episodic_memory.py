@@ -3,6 +3,7 @@
 from meem_nav.memory.episodic import EpisodicMemory
 from meem_nav.ros import topics
 from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.map_feed import MapFeed
 from meem_nav.ros.node import StackNode, run
 from meem_nav.settings import Settings
 
@@ -14,16 +15,21 @@ class EpisodicMemoryNode(StackNode):
         super().__init__("episodic_memory", settings)
         self._memory = EpisodicMemory(settings.search.forgetting)
         self._recollections = Outbox(self, topics.RECOLLECTION)
-        self._assignment = Inbox(self, topics.ASSIGNMENT, self._update)
-        self._objects = Inbox(self, topics.OBJECTS, self._update)
-        self._sub_goal = Inbox(self, topics.SUB_GOAL, self._update)
-        self.beat()
+        self._map = MapFeed(self, with_tiles=False)
+        # At once, as the selector waits to hear that its sub-goal is remembered.
+        self._sub_goal = Inbox(self, topics.SUB_GOAL, lambda _: self._update())
+        self.beat(self._update)
 
-    def _update(self, _: object) -> None:
-        assignment = self._assignment.latest
-        if assignment and assignment.task:
-            objects, sub_goal = self._objects.latest or (), self._sub_goal.latest
-            self._recollections.send_if_new(self._memory.update(assignment.task, objects, sub_goal))
+    def assign(self, assignment: topics.Assignment) -> None:
+        """Answer a new task at once."""
+        super().assign(assignment)
+        self.catch_up()
+        self._update()
+
+    def _update(self) -> None:
+        if task := self.assignment.task:
+            recollection = self._memory.update(task, self._map.objects, self._sub_goal.latest)
+            self._recollections.send_if_new(recollection)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from rclpy.clock import Clock, ClockType
 from meem_nav.memory.goal_file import load_goals
 from meem_nav.memory.goals import GoalMemory
 from meem_nav.ros import topics
-from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.channels import Outbox
 from meem_nav.ros.memory_desk import MemoryDesk
 from meem_nav.ros.node import StackNode, run
 from meem_nav.ros.processes import GOAL_MEMORY, NICENESS
@@ -28,18 +28,21 @@ class GoalMemoryNode(StackNode):
         self._desk = MemoryDesk(self, self._memory)
         self._feed: ViewFeed | None = None
         self._recalls, self._sent_s = Outbox(self, topics.RECALL), 0.0
-        self._assignment = Inbox(self, topics.ASSIGNMENT)
-        self._localisation = Inbox(self, topics.LOCALISATION)
-        self._sub_goal = Inbox(self, topics.SUB_GOAL)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = self.create_timer(CONTROL_PERIOD_S, self._update, clock=steady)
+        self._localisation = self.poll(topics.LOCALISATION)
+        self._sub_goal = self.poll(topics.SUB_GOAL)
+        self.repeat(self._update, CONTROL_PERIOD_S, Clock(clock_type=ClockType.STEADY_TIME))
+
+    def is_busy(self) -> bool:
+        """Return whether the task or a user wants anything of the memory."""
+        task = self.assignment.task
+        return bool(task and (task.images or task.explore)) or self._desk.wants_view
 
     def _wants_view(self) -> bool:
         here = self._localisation.latest
         return here is not None and (self._desk.wants_view or self._memory.wants_view(here.state))
 
     def _update(self) -> None:
-        memory, here, assignment = self._memory, self._localisation.latest, self._assignment.latest
+        memory, here = self._memory, self._localisation.latest
         if here is None:
             self._desk.serve(None, "the robot has no pose")
             return
@@ -54,9 +57,7 @@ class GoalMemoryNode(StackNode):
             self._feed.problem if self._feed else "",
         )
         self._desk.serve(view, memory.camera_problem)
-        recall = memory.update(
-            assignment.task if assignment else None, here.state, view, self._sub_goal.latest
-        )
+        recall = memory.update(self.assignment.task, here.state, view, self._sub_goal.latest)
         if recall and (
             recall is not self._recalls.last or time.monotonic() - self._sent_s > _REPEAT_S
         ):

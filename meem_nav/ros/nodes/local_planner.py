@@ -4,7 +4,7 @@ from nav_msgs.msg import Path
 
 from meem_nav.planning.planner import LocalPlanner
 from meem_nav.ros import drawing, topics
-from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.channels import Outbox
 from meem_nav.ros.map_feed import MapFeed
 from meem_nav.ros.node import StackNode, run
 from meem_nav.settings import Settings
@@ -20,10 +20,9 @@ class LocalPlannerNode(StackNode):
         self._map = MapFeed(self)
         self._planner = LocalPlanner(settings, self._map.replica)
         self._proposals = Outbox(self, topics.PROPOSAL)
-        self._assignment = Inbox(self, topics.ASSIGNMENT)
-        self._localisation = Inbox(self, topics.LOCALISATION)
-        self._surroundings = Inbox(self, topics.SURROUNDINGS)
-        self._sub_goal = Inbox(self, topics.SUB_GOAL)
+        self._localisation = self.poll(topics.LOCALISATION)
+        self._surroundings = self.poll(topics.SURROUNDINGS)
+        self._sub_goal = self.poll(topics.SUB_GOAL)
         self.show("meem/plan", Path, self._draw_plan)
         self.beat(self._update)
 
@@ -31,8 +30,7 @@ class LocalPlannerNode(StackNode):
         here, surroundings = self._localisation.latest, self._surroundings.latest
         if here is None or surroundings is None or here.epoch != self._map.epoch:
             return
-        assignment, sub_goal = self._assignment.latest, self._sub_goal.latest
-        task = assignment.task if assignment else None
+        task, sub_goal = self.assignment.task, self._sub_goal.latest
         if task is None or sub_goal is None or sub_goal.task_id != task.id:
             sub_goal = None
         self._proposals.send_if_new(self._planner.update(sub_goal, here.state, surroundings))

@@ -35,15 +35,15 @@ class NavigatorNode(StackNode):
         self._monitor, self._monitor_heard_s = "", -math.inf
         self._here = topics.Localisation.nowhere()
         self._assignments = Outbox(self, topics.ASSIGNMENT)
-        Inbox(self, topics.LOCALISATION, self._locate)
+        self.poll(topics.LOCALISATION, self._locate)
         self._detector = ""
         if not settings.ros.labels_topic:
             self._mission.hear_detector(loading=True, problem="the detector has not started")
             Inbox(self, topics.DETECTOR_STATUS, self._hear_detector)
-        self._status = Inbox(self, topics.STATUS, self._hear_monitor)
-        self._recollection = Inbox(self, topics.RECOLLECTION)
-        self._sub_goal = Inbox(self, topics.SUB_GOAL)
-        self._proposal = Inbox(self, topics.PROPOSAL)
+        self._status = self.poll(topics.STATUS, self._hear_monitor)
+        self._recollection = self.poll(topics.RECOLLECTION)
+        self._sub_goal = self.poll(topics.SUB_GOAL)
+        self._proposal = self.poll(topics.PROPOSAL)
         Inbox(self, topics.RECALL, self._hear_memory)
         self.show("meem/footprint", PolygonStamped, self._draw_footprint)
         self.beat(self._update)
@@ -68,6 +68,7 @@ class NavigatorNode(StackNode):
         return status.waiting_for or ("" if self._here.epoch else "a pose")
 
     def _review(self) -> None:
+        self.catch_up()
         if rival := self._desk.review(self._waiting_for(), self._here):
             self._end(Reason.OTHER_SERVER, rival)
         if self._desk.is_open and self._assignments.last is None:
@@ -75,7 +76,7 @@ class NavigatorNode(StackNode):
 
     def _start(self, ticket: Ticket, goal: Goal) -> None:
         self._end(Reason.PREEMPTED, "a newer goal took its place")
-        self._ticket = ticket
+        self._ticket, self._monitor_heard_s = ticket, self.now_s
         self.get_logger().info(f"working on goal {goal.id}")
         self._mission.start(goal)
         self._publish_changes()

@@ -17,7 +17,7 @@ from meem_nav.ros.conversions import from_twist
 from meem_nav.ros.diagnostics import to_diagnostics
 from meem_nav.ros.drivers import BEST_EFFORT, TWIST_TYPES, Base, MatchedSubscription
 from meem_nav.ros.mux import mux_inputs
-from meem_nav.ros.node import StackNode, run
+from meem_nav.ros.node import REST_PERIOD_S, StackNode, run
 from meem_nav.ros.processes import NODES
 from meem_nav.ros.standby import standby
 from meem_nav.sensing.geometry import STILL
@@ -25,8 +25,8 @@ from meem_nav.settings import Settings
 from meem_nav.warm_up import warm_monitor
 
 _PERIOD_S = 0.05
-_MATCH_PERIOD_S = 0.5
-_DIAGNOSTICS_PERIOD_S = 1.0
+_RESTING_S = 3 * REST_PERIOD_S
+"""How much older an input may be while there is no goal, as it waits for two nodes' turns."""
 _NAVIGATOR_WAIT_S = 1.0
 """A navigator that has not ended a stopped goal by then is taken for dead."""
 
@@ -41,7 +41,7 @@ class SafetyMonitorNode(StackNode):
         self._connected = self._warm = False
         self._connected_s, self._stopped_s = -math.inf, math.inf
         self._verdict: Verdict | None = None
-        self._assignment = topics.Assignment()
+        self._sent: Verdict | None = None
         self._sources = {name: name for name in others} | {
             "odometry": f"odometry on {self.resolve_topic_name(ros.odometry_topic)}",
             "depth": f"depth on {self.resolve_topic_name(ros.depth_topic)}",
@@ -56,16 +56,26 @@ class SafetyMonitorNode(StackNode):
 
         self._statuses, self._outcomes = Outbox(self, topics.STATUS), Outbox(self, topics.OUTCOME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", 1)
-        Inbox(self, topics.HEARTBEAT, self._hear)
-        Inbox(self, topics.DETECTOR_STATUS, lambda it: self._problems.update(detector=it.problem))
-        self._localisation = Inbox(self, topics.LOCALISATION, self._locate)
-        self._surroundings = Inbox(self, topics.SURROUNDINGS)
-        Inbox(self, topics.ASSIGNMENT, self._assign)
-        self._proposal = Inbox(self, topics.PROPOSAL, self._update_now)
+        self.poll(topics.HEARTBEAT, self._hear)
+        self.poll(topics.DETECTOR_STATUS, lambda it: self._problems.update(detector=it.problem))
+        self._localisation = self.poll(topics.LOCALISATION, self._locate)
+        self._surroundings = Inbox(self, topics.SURROUNDINGS, self._check_again)
+        self._proposal = Inbox(self, topics.PROPOSAL, lambda _: self.work_now())
         self._follow_mux()
-        self.create_timer(_MATCH_PERIOD_S, self._follow_mux)
-        self.create_timer(_DIAGNOSTICS_PERIOD_S, self._diagnose)
-        self._timer = self.create_timer(_PERIOD_S, self._update)
+        self.chores += [self._follow_mux, self._diagnose]
+        self.repeat(self._update, _PERIOD_S)
+
+    def assign(self, assignment: topics.Assignment) -> None:
+        """Act on a new task, or on the end of one, at once."""
+        # Only a navigator that has just started names no goal at all.
+        if self.assignment.task is not None and not assignment.goal_id:
+            self._end_goal(Reason.NODE_LOST, "navigator was restarted")
+        super().assign(assignment)
+        self.work_now()
+
+    def is_busy(self) -> bool:
+        """Return whether there is a goal, or the base may still be owed a zero."""
+        return super().is_busy() or self._sent is not None or self._base.held
 
     def close(self) -> None:
         """Leave the base with a zero, if we were driving it."""
@@ -75,29 +85,26 @@ class SafetyMonitorNode(StackNode):
                 time.sleep(_PERIOD_S)
             self._base.release()
 
+    @property
+    def _slack_s(self) -> float:
+        return 0.0 if self.assignment.task else _RESTING_S
+
     def _warm_up(self) -> None:
         warm_monitor()
         self._warm = True
 
     def _hear(self, heartbeat: topics.Heartbeat) -> None:
-        self._monitor.hear(heartbeat.node, heartbeat.instance, self.now_s)
+        self._monitor.hear(heartbeat.node, heartbeat.instance, heartbeat.stamp_s)
         self._problems[heartbeat.node] = heartbeat.problem
 
     def _locate(self, here: topics.Localisation) -> None:
-        self._monitor.hear_labels(here.labels_mapped, self.now_s)
+        self._monitor.hear_labels(here.labels_mapped, here.state.stamp_s, not self.is_resting)
         off_s = abs(self.now_s - here.state.stamp_s)
         self._problems["odometry"] = (
             f"odometry is stamped {off_s:.1f} s off the stack's clock (see ros.use_sim_time)"
-            if off_s > self.settings.safety.stale_s
+            if off_s > self.settings.safety.stale_s + self._slack_s
             else ""
         )
-
-    def _assign(self, assignment: topics.Assignment) -> None:
-        # Only a navigator that has just started names no goal at all.
-        if self._assignment.task is not None and not assignment.goal_id:
-            self._end_goal(Reason.NODE_LOST, "navigator was restarted")
-        self._assignment = assignment
-        self._update_now(None)
 
     def _follow_mux(self) -> None:
         locks, teleops = mux_inputs(self, self.settings.ros)
@@ -116,12 +123,12 @@ class SafetyMonitorNode(StackNode):
     def _yield(self, topic: str, message: Any) -> None:
         self._monitor.hear_teleop(topic, from_twist(message), self.now_s)
 
-    def _update_now(self, _: object) -> None:
-        self._timer.reset()
-        self._update()
+    def _check_again(self, _: object) -> None:
+        if self._sent and self._sent.velocity != STILL:
+            self.work_now()
 
     def _update(self) -> None:
-        now_s, monitor, assignment = self.now_s, self._monitor, self._assignment
+        now_s, monitor, assignment = self.now_s, self._monitor, self.assignment
         here, surroundings = self._localisation.latest, self._surroundings.latest
         state = here.state if here else None
         self._connect(now_s)
@@ -132,7 +139,7 @@ class SafetyMonitorNode(StackNode):
         monitor.lock(Reason.NO_BASE, f"nothing takes {self._base.topic}", baseless)
 
         proposal = self._proposal.latest if self._warm else None
-        verdict = monitor.update(now_s, assignment.task, state, surroundings, proposal)
+        verdict = self._sent = monitor.update(now_s, assignment.task, state, surroundings, proposal)
         if verdict is not None:
             self._base.send(verdict.velocity, here.base_frame if here else "")
             if verdict.task_id is not None:
@@ -141,7 +148,7 @@ class SafetyMonitorNode(StackNode):
             self._base.release()
         self._end_abandoned_goal(now_s, verdict)
 
-        self._missing = monitor.stale_inputs(now_s, state, surroundings)
+        self._missing = monitor.stale_inputs(now_s, state, surroundings, self._slack_s)
         self._missing += [] if self._connected else ["base"]
         names = [self._sources[part] for part in self._missing]
         waiting_for = self._explained(", ".join(names if self._warm else [*names, self.get_name()]))
@@ -167,15 +174,15 @@ class SafetyMonitorNode(StackNode):
             self._end_goal(verdict.reason, verdict.detail)
 
     def _end_goal(self, reason: Reason, detail: str) -> None:
-        self._outcomes.send(Outcome(self._assignment.goal_id, reason, detail))
-        self._assignment = topics.Assignment()
+        self._outcomes.send(Outcome(self.assignment.goal_id, reason, detail))
+        self.assignment = topics.Assignment()
 
     def _diagnose(self) -> None:
         errors = {
             part: f"waiting for {name}" if part in self._missing else ""
             for part, name in self._sources.items()
         }
-        standing = self._verdict.detail if self._verdict and self._assignment.task else ""
+        standing = self._verdict.detail if self._verdict and self.assignment.task else ""
         warnings = self._problems | {"locks": "; ".join(self._monitor.engaged), "goal": standing}
         robot = self.settings.ros.namespace
         self._diagnostics.publish(to_diagnostics(self.header(""), robot, errors, warnings))

@@ -5,7 +5,7 @@ from nav_msgs.msg import OccupancyGrid
 
 from meem_nav.policy.selector import SubGoalSelector
 from meem_nav.ros import drawing, topics
-from meem_nav.ros.channels import Inbox, Outbox
+from meem_nav.ros.channels import Outbox
 from meem_nav.ros.conversions import to_pose_stamped
 from meem_nav.ros.map_feed import MapFeed
 from meem_nav.ros.node import StackNode, run
@@ -23,23 +23,21 @@ class SubGoalSelectorNode(StackNode):
         self._map = MapFeed(self)
         self._selector = SubGoalSelector(settings, self._map.replica)
         self._sub_goals = Outbox(self, topics.SUB_GOAL)
-        self._assignment = Inbox(self, topics.ASSIGNMENT)
-        self._localisation = Inbox(self, topics.LOCALISATION)
-        self._objects = Inbox(self, topics.OBJECTS)
-        self._recollection = Inbox(self, topics.RECOLLECTION)
-        self._proposal = Inbox(self, topics.PROPOSAL)
-        self._recall = Inbox(self, topics.RECALL)
+        self._localisation = self.poll(topics.LOCALISATION)
+        self._recollection = self.poll(topics.RECOLLECTION)
+        self._proposal = self.poll(topics.PROPOSAL)
+        self._recall = self.poll(topics.RECALL)
         self.show("meem/sub_goal", PoseStamped, self._draw_sub_goal)
         self.show("meem/exploration_value", OccupancyGrid, self._draw_value)
         self.beat(self._update)
 
     def _update(self) -> None:
-        assignment, here = self._assignment.latest, self._localisation.latest
-        if assignment and assignment.task and here and here.epoch == self._map.epoch:
+        task, here = self.assignment.task, self._localisation.latest
+        if task and here and here.epoch == self._map.epoch:
             sub_goal = self._selector.update(
-                assignment.task,
+                task,
                 here.state,
-                self._objects.latest or (),
+                self._map.objects,
                 self._recollection.latest,
                 self._proposal.latest,
                 self._recall.latest,
