@@ -62,18 +62,6 @@ def warm_monitor() -> None:
     can_stop(Body.of(Settings()), by_axis(np.zeros((1, 2))), Pose(), STILL, STILL, 0.03)
 
 
-def warm_locator() -> None:
-    """Place a photo by four points."""
-    from meem_nav.perception.agreement import Evidence, agreement, improve
-    from meem_nav.perception.resection import guess_vantage
-
-    points, vantage = np.ones((4, 3)), np.zeros(7)
-    guess_vantage(points, np.zeros((4, 2)))
-    shown = np.zeros((4, 2, 2), np.float32), np.zeros(4), np.zeros((2, 2)), np.ones(6)
-    evidence = Evidence(points, points, np.arange(4), *shown)
-    agreement(improve(vantage, points[0], evidence, 1, np.random.default_rng(0)), evidence)
-
-
 def warm_simulator() -> None:
     """Drive and take a picture in a tiny world."""
     from meem_nav.sensing.geometry import Velocity
@@ -89,6 +77,8 @@ def warm_simulator() -> None:
 
 def warm_all() -> None:
     """Warm every kernel."""
+    from meem_nav.perception.locator import warm_locator
+
     for warm in (warm_mapper, warm_selector, warm_planner, warm_locator, warm_simulator):
         warm()
 

@@ -37,7 +37,7 @@ _SYNONYMS = (
     ("hair drier", "hair dryer"),
     ("donut", "doughnut"),
 )
-_ARTICLE = re.compile(r"^(a|an|the|any|some)[ _]")
+_PREAMBLE = re.compile(r"^((find|go to|look for) )?((a|an|the|any|some)[ _])?")
 _PLURALS = (
     ("", ""),
     ("s", ""),
@@ -70,7 +70,7 @@ def readings(text: str) -> list[str]:
     return [
         word.removesuffix(plural) + singular
         for plural, singular in _PLURALS
-        for word in (_letters(text), _letters(_ARTICLE.sub("", text)))
+        for word in (_letters(text), _letters(_PREAMBLE.sub("", text).rstrip(".!?")))
         if word.endswith(plural)
     ]
 
@@ -101,4 +101,4 @@ def goal_name(text: str) -> str:
 
 def _letters(name: str) -> str:
     """Data sets disagree on spaces: potted plant, potted_plant, pottedplant."""
-    return re.sub(r"[ _-]", "", name)
+    return re.sub(r"[ _\u2010-\u2015-]", "", name)

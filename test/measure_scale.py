@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from meem_nav import Agent
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.ros.codec import encode
 from meem_nav.settings import Settings
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.scenario import Scenario, standing_room
 from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import World

@@ -5,8 +5,8 @@ import math
 import pytest
 
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.sensing.geometry import STILL, Pose
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.scenario import build_scenario
 from meem_nav.sim.world import Thing
 

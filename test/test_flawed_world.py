@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from meem_nav.evaluation import doors
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.evaluation.trials import Contender
 from meem_nav.sensing.geometry import Pose, Velocity
 from meem_nav.settings import load_settings
 from meem_nav.sim.base import BaseFlaws
 from meem_nav.sim.camera import CameraModel
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.flaws import REALISTIC, Flaws
 from meem_nav.sim.world import Thing
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from meem_nav import Agent
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.sensing.geometry import Pose, wrap
 from meem_nav.settings import load_settings
 from meem_nav.sim import eyes
 from meem_nav.sim.detector_errors import ErringDetector
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.scenario import Scenario
 from meem_nav.sim.simulator import Simulator
 from meem_nav.sim.world import Thing

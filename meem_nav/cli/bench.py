@@ -6,16 +6,19 @@ from typing import Annotated
 
 import typer
 
+from meem_nav.cli import options
+
 
 def bench(
     data: Annotated[
         Path | None,
-        typer.Option(help="A folder with nav2_warehouse/ and ipa_production_plant/ map folders."),
+        typer.Option(help="A folder with nav2_warehouse/ and ipa_production_plant/ maps."),
     ] = None,
     policy: Annotated[str | None, typer.Option(help="What chooses sub-goals.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the rows as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Time mapping, fast marching and a whole frame. Without --data, the maps are generated."""
+    """Time fast marching, a frame, the detector and, with ROS, the nodes. Takes minutes."""
+    options.needs("psutil", "eval", "the benchmark")
     from rich.console import Console
     from rich.table import Table
 

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from meem_nav.cli import options
+
 
 def demo(
     world: Annotated[
@@ -15,9 +17,9 @@ def demo(
     goal: Annotated[str, typer.Option(help="The class to find.")] = "chair",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the furniture and the start.")] = 0,
     out: Annotated[Path, typer.Option(help="The folder for the animation.")] = Path("out"),
-    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
-    weights: Annotated[Path | None, typer.Option(help="A model from `meem-nav train`.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    config: options.Config = None,
+    weights: options.Weights = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Find an object in a simulated building, and animate it. Exits 0 only if it was reached."""
     from rich.console import Console
@@ -25,11 +27,11 @@ def demo(
 
     from meem_nav.agent import Agent
     from meem_nav.drawing.animation import Animation
-    from meem_nav.evaluation.episode import run_episode
     from meem_nav.mission.goals import parse_class
     from meem_nav.perception.models import with_detector_classes
     from meem_nav.sensing.frames import Frame, Labels
     from meem_nav.settings import load_settings
+    from meem_nav.sim.episode import run_episode
     from meem_nav.sim.eyes import SlowEyes
     from meem_nav.sim.scenario import build_scenario, has_pictures
     from meem_nav.sim.simulator import make_simulator

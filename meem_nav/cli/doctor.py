@@ -18,7 +18,7 @@ def doctor(
     weights: options.Weights = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the topics.")] = 5.0,
     seconds: Annotated[float, typer.Option(min=1, help="Seconds to listen to them.")] = 5.0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Check a robot's topics, clocks and camera, without moving it. Exits 1 on a problem."""
     from meem_nav.settings.clearpath import load_robot

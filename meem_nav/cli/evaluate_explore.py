@@ -41,5 +41,8 @@ def compare_bonuses(
         visits = {
             name: np.sum([it.visits for it in scores if it.policy == name], 0) for name in bonuses
         }
-        draw_visits(visits, explore.CELL_M, course(0), out / "visits.png")
+        home = course(0)
+        draw_visits(
+            visits, explore.CELL_M, home.world, [home.start, *home.goals], out / "visits.png"
+        )
     return explore.rows_of(scores)

@@ -1,9 +1,6 @@
 """`meem-nav fetch`: download what a robot needs to start offline."""
 
 import json
-from typing import Annotated
-
-import typer
 
 from meem_nav.cli import options
 
@@ -11,7 +8,7 @@ from meem_nav.cli import options
 def fetch(
     detector: options.Detector = None,
     config: options.Config = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Download the detector and ResNet-50, check that they run, and list the classes."""
     from meem_nav.perception.models import FEATURE_MODEL, model_folder, with_detector_classes

@@ -34,7 +34,7 @@ def go(
     robot_yaml: options.RobotYaml = None,
     namespace: options.Namespace = None,
     wait: options.Wait = 60.0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Go to objects, photos' places or a pose. Ctrl-C cancels. Exits 0 only if all were reached."""
     if bool(goal or image) == bool(pose):

@@ -1,14 +1,12 @@
 """`meem-nav replay`: map a recorded bag."""
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from meem_nav.cli import options
-from meem_nav.errors import InputError
 
 _OUT = Path("out/replay")
 
@@ -21,11 +19,10 @@ def replay(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a map that is not from this bag.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Map a bag without ROS, save the map and draw it."""
-    if not find_spec("rosbags"):
-        raise InputError("reading bags needs the `replay` extra: pip install 'meem_nav[replay]'")
+    options.needs("rosbags", "replay", "reading bags")
     from meem_nav.drawing.saved_map import draw_map
     from meem_nav.mapping.replay import replay_bag
     from meem_nav.mapping.saving import save_map

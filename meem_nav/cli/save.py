@@ -19,7 +19,7 @@ def save(
         bool, typer.Option("--overwrite", help="Replace a file that holds another map.")
     ] = False,
     wait: Annotated[float, typer.Option(min=1, help="Seconds to wait for the stack.")] = 20.0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Save the map with its objects and goals, for `meem-nav up --map` or map_server."""
     require_ros()

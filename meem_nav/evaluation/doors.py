@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from meem_nav.evaluation.episode import Episode
 from meem_nav.evaluation.results import Result
 from meem_nav.evaluation.trials import Contender, Trial, score
 from meem_nav.sensing.geometry import Pose
+from meem_nav.sim.episode import Episode
 from meem_nav.sim.scenario import START_CLEARANCE_M, Scenario
 from meem_nav.sim.world import World
 

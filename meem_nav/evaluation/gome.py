@@ -15,7 +15,6 @@ import numpy as np
 from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import Episode, drive
 from meem_nav.evaluation.results import Result, spl
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
@@ -27,6 +26,7 @@ from meem_nav.perception.photos import decode_photo
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
 from meem_nav.sim.detector_camera import DetectorCamera
+from meem_nav.sim.episode import Episode, drive
 from meem_nav.sim.eyes import SlowEyes
 from meem_nav.sim.mjcf.photos import take_photo
 from meem_nav.sim.mjcf.scene import Scene

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import Episode
 from meem_nav.evaluation.results import Result
 from meem_nav.evaluation.trials import Contender, Trial, score
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings.core import GOAL_CLASSES
+from meem_nav.sim.episode import Episode
 from meem_nav.sim.mjcf.scene import Scene
 from meem_nav.sim.scenario import scenario_in
 

@@ -7,6 +7,7 @@ import numpy as np
 from meem_nav.errors import InputError
 from meem_nav.evaluation.results import Result
 from meem_nav.evaluation.trials import Contender, Trial, score
+from meem_nav.mapping.map_files import maps_in
 from meem_nav.settings.core import GOAL_CLASSES
 from meem_nav.sim.scenario import GENERATORS, build_scenario
 from meem_nav.sim.world import World
@@ -22,8 +23,7 @@ def find_worlds(data: Path | None) -> list[str]:
         return list(GENERATORS)
     if not data.is_dir():
         raise InputError(f"{data}: no such folder of maps")
-    files = [*data.glob("*.y*ml"), *data.glob("*/*.y*ml")]
-    maps = sorted(path for path in files if path.parent.name not in _LEFT_OUT)
+    maps = [path for path in maps_in(data) if path.parent.name not in _LEFT_OUT]
     if not maps:
         raise InputError(f"{data}: no map_server YAML file in it or in its subfolders")
     for path in maps:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from meem_nav.evaluation.episode import Episode
+from meem_nav.sim.episode import Episode
 
 
 def spl(success: bool, shortest: float, path: float) -> float:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
-from meem_nav.evaluation.episode import Episode, run_episode
 from meem_nav.evaluation.results import Result, Trial, spl
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings
 from meem_nav.sim.camera import CameraModel
 from meem_nav.sim.detector_errors import ErringDetector
+from meem_nav.sim.episode import Episode, run_episode
 from meem_nav.sim.eyes import Observe, SlowEyes
 from meem_nav.sim.flaws import Flaws
 from meem_nav.sim.scenario import Scenario

@@ -10,6 +10,7 @@ from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from meem_nav.errors import InputError
+from meem_nav.sensing.frames import PICTURE_FORMATS
 from meem_nav.sensing.geometry import MAX_SIDE_M, Array, Pose
 from meem_nav.yaml_files import read_mapping, validate
 
@@ -56,6 +57,11 @@ class OccupancyMap:
     """The file of its objects, if this stack saved it."""
 
 
+def maps_in(folder: Path) -> list[Path]:
+    """Return the YAML files in a folder, or one folder down."""
+    return sorted([*folder.glob("*.y*ml"), *folder.glob("*/*.y*ml")])
+
+
 def read_map(path: Path) -> OccupancyMap:
     """Load a map, or name what is wrong with it."""
     header = validate(MapHeader, read_mapping(path), path)
@@ -80,7 +86,7 @@ def _read_image(path: Path, cell_m: float) -> tuple[Array, Array]:
         with warnings.catch_warnings():
             # Our own limit is lower, and gives the one line that the user needs.
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            opened = Image.open(path)
+            opened = Image.open(path, formats=PICTURE_FORMATS)
         with opened as image:
             if image.width * image.height > MAX_PIXELS or max(image.size) * cell_m > MAX_SIDE_M:
                 raise InputError(too_large)

@@ -6,18 +6,17 @@ import cv2
 import numpy as np
 import torch
 
-from meem_nav.memory.glance import glance
 from meem_nav.memory.novelty import EpisodicNovelty
 from meem_nav.memory.store import GoalStore, StoredGoal, StoredView
 from meem_nav.messages import Lead, Recall
 from meem_nav.perception.features import shared_resnet
-from meem_nav.perception.locator import PhotoLocator
+from meem_nav.perception.locator import PhotoLocator, warm_locator
 from meem_nav.perception.photos import decode_photo, encode_photo
 from meem_nav.perception.relief import register_depth
 from meem_nav.policy.weights import load_weights
 from meem_nav.sensing.frames import Frame
 from meem_nav.sensing.geometry import Pose
-from meem_nav.warm_up import warm_locator
+from meem_nav.sensing.glance import glance
 
 _LEAST_NOVELTY = 8.0
 """NGU gives about 30 for a view as far from the others as is usual, and 1 for a repeat."""

@@ -134,3 +134,12 @@ class PhotoLocator:
 def _blend(fine: Array, coarse: Array) -> Array:
     """Return the matrix that interpolates values at `coarse` places to `fine` ones."""
     return np.array([np.interp(fine, coarse, unit) for unit in np.eye(len(coarse))], np.float32).T
+
+
+def warm_locator() -> None:
+    """Compile the kernels, or load them, by placing a photo by four points."""
+    points, vantage = np.ones((4, 3)), np.zeros(7)
+    guess_vantage(points, np.zeros((4, 2)))
+    shown = np.zeros((4, 2, 2), np.float32), np.zeros(4), np.zeros((2, 2)), np.ones(6)
+    evidence = Evidence(points, points, np.arange(4), *shown)
+    agreement(improve(vantage, points[0], evidence, 1, np.random.default_rng(0)), evidence)

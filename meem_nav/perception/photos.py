@@ -9,13 +9,13 @@ from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
 
 from meem_nav.errors import InputError
+from meem_nav.sensing.frames import PICTURE_FORMATS
 from meem_nav.sensing.geometry import Array
 
 MAX_BYTES, MAX_PIXELS = 100 << 20, 210_000_000
 """A phone's largest photo has 200 million pixels."""
 SIDE_PX, LEAST_SIDE_PX = 1024, 64
-_FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP", "GIF", "PPM")
-"""Pillow hands some others to outside programs."""
+_FORMATS = (*PICTURE_FORMATS, "HEIF")
 
 register_heif_opener()
 

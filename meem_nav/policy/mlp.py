@@ -7,7 +7,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from meem_nav.memory.glance import COLUMNS, ROWS
+from meem_nav.sensing.glance import COLUMNS, ROWS
 
 GOALS, IMAGE_SIZE = 5, 4 * ROWS * COLUMNS
 OBSERVATION_SIZE, ACTION_SIZE = IMAGE_SIZE + 4 + GOALS, 2

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from meem_nav.sensing.geometry import Array
 
+PICTURE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM")
+"""Those that files may have. Pillow hands some others to outside programs."""
+
 
 class Intrinsics(NamedTuple):
     """A pinhole camera, in pixels."""

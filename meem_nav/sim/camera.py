@@ -90,13 +90,6 @@ class Camera:
         self._normal = random.standard_normal(4 * rows.size, np.float32)
         self._uniform = random.random(4 * rows.size, np.float32)
 
-    def capture(
-        self, world: World, robot: Pose, holes: float = 0.0, strays: float = 0.0
-    ) -> tuple[Array, Array]:
-        """Return noisy depth in metres (0 for no reading) and the world's kind at each pixel."""
-        true_m, kinds = self.cast(world, robot)
-        return self.measure(true_m, holes, strays), kinds
-
     def cast(self, world: World, robot: Pose) -> tuple[Array, Array]:
         """Return the true depth and the world's kind at each pixel."""
         model, shape = self.model, (self.height, self.width)

@@ -10,7 +10,6 @@ from meem_nav.boards import explorer
 from meem_nav.boards.board import Board, Walk
 from meem_nav.boards.grids import SEEN_GOALS, draw_training_grid
 from meem_nav.boards.tile_maps import TRAINING_MAPS, draw_tile_board
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.habitat import HabitatAgent
 from meem_nav.habitat.conventions import CATEGORIES
 from meem_nav.mapping.tiles import Box
@@ -21,6 +20,7 @@ from meem_nav.policy.rules import Situation, frontier
 from meem_nav.sensing.geometry import Array
 from meem_nav.settings import load_settings
 from meem_nav.settings.core import GOAL_CLASSES
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.scenario import Scenario
 from meem_nav.sim.simulator import Simulator
 from meem_nav.training.samples import Sample

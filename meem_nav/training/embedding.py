@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from meem_nav.memory.glance import COLUMNS, ROWS, glance
 from meem_nav.policy.mlp import Mlp
 from meem_nav.sensing.geometry import Array
+from meem_nav.sensing.glance import COLUMNS, ROWS, glance
 from meem_nav.sim.buildings import generate_home, generate_office
 from meem_nav.sim.rover import Rover
 from meem_nav.sim.scenario import standing_room

@@ -11,12 +11,12 @@ import gymnasium
 import numpy as np
 
 from meem_nav.errors import InputError
-from meem_nav.memory.glance import COLUMNS, ROWS, glance
 from meem_nav.memory.priority import goal_rewards
 from meem_nav.perception.features import shared_resnet
 from meem_nav.planning.fast_marching import march
 from meem_nav.policy.mlp import ACTION_SIZE, GOALS, OBSERVATION_SIZE
 from meem_nav.sensing.geometry import Array, Pose
+from meem_nav.sensing.glance import COLUMNS, ROWS, glance
 from meem_nav.sim.buildings import generate_home
 from meem_nav.sim.rover import Rover
 from meem_nav.sim.scenario import standing_room

@@ -9,7 +9,7 @@ import numpy as np
 
 from meem_nav.errors import InputError
 from meem_nav.habitat.conventions import CATEGORIES
-from meem_nav.mapping.map_files import read_map
+from meem_nav.mapping.map_files import maps_in, read_map
 from meem_nav.mapping.sidecar import read_sidecar
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings.core import GOAL_CLASSES
@@ -40,9 +40,7 @@ def check_worlds(names: Sequence[str]) -> tuple[str, ...]:
             kinds = ", ".join([DWELLING, *GENERATORS])
             raise InputError(f"{name}: no such map or folder, and not one of {kinds}")
         else:
-            maps = (
-                sorted([*path.glob("*.y*ml"), *path.glob("*/*.y*ml")]) if path.is_dir() else [path]
-            )
+            maps = maps_in(path) if path.is_dir() else [path]
             if not maps:
                 raise InputError(f"{name}: neither map_server maps nor the ObjectNav data set")
             worlds += [str(file) for file in maps if _mapped_world(file)]

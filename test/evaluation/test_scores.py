@@ -3,12 +3,12 @@ import math
 import pytest
 from scipy import stats
 
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.evaluation.maps import find_worlds, plan_trials
 from meem_nav.evaluation.shortest import DistanceToGoal
 from meem_nav.evaluation.summary import paired_interval
 from meem_nav.sensing.geometry import Pose, Velocity
 from meem_nav.sim.base import BaseFlaws
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.flaws import Flaws
 from meem_nav.sim.world import Thing
 

@@ -125,8 +125,8 @@ class Robot:
     def at(self, pose):
         """Return what is sensed a period later, at a pose in the world."""
         self.stamp_s += 0.1
-        depth_m, _ = self._cameras["depth"].capture(self.world, pose)
-        _, kinds = self._cameras["labels"].capture(self.world, pose.compose(self._colour_left))
+        depth_m = self._cameras["depth"].measure(self._cameras["depth"].cast(self.world, pose)[0])
+        _, kinds = self._cameras["labels"].cast(self.world, pose.compose(self._colour_left))
         indices = [Settings().mapping.classes.index(name) + 1 for name in self.world.labels]
         labels = np.array([0, *indices], np.uint8)[kinds]
         heads = {role: header(self.stamp_s, role) for role in self._cameras}

@@ -43,7 +43,8 @@ class Scene:
 
     def frames(self, pose, camera=None, **noise):
         camera = camera or self.camera
-        depth, kinds = camera.capture(self.world, START.compose(pose), **noise)
+        true_m, kinds = camera.cast(self.world, START.compose(pose))
+        depth = camera.measure(true_m, **noise)
         classes = Settings().mapping.classes
         labels = np.array([0, *(classes.index(name) + 1 for name in self.world.labels)], np.uint8)
         placement = camera.intrinsics, pose.matrix() @ camera.floor_from_camera

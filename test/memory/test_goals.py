@@ -5,7 +5,6 @@ import pytest
 
 from meem_nav import Agent
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import drive
 from meem_nav.memory.goals import GoalMemory
 from meem_nav.memory.store import GoalStore
 from meem_nav.messages import Purpose, RobotState, SubGoal, Task
@@ -13,6 +12,7 @@ from meem_nav.perception.photos import decode_photo, read_photo
 from meem_nav.sensing.frames import Frame, Intrinsics
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings import Settings, load_settings
+from meem_nav.sim.episode import drive
 from meem_nav.sim.mjcf.photos import take_photo
 from meem_nav.sim.mjcf.scene import Scene
 from meem_nav.sim.scenario import Scenario

@@ -105,3 +105,10 @@ def test_a_silent_memory_ends_a_goal_that_needs_it():
             mission.hear_memory(Recall(mission.task.id, pending=5))
         mission.watch(float(second), Pose(), None)
     assert (mission.outcome.reason, mission.elapsed_s) == (Reason.NODE_LOST, 130)
+
+
+@pytest.mark.parametrize(
+    "text", ["Find a potted plant.", "go to the plant", "potted\u2013plant!", "look for plants?"]
+)
+def test_a_goal_may_be_typed_as_a_sentence(text):
+    assert read_request("a", text, Settings()).tasks[0].label == "potted plant"

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meem_nav.evaluation.episode import drive
 from meem_nav.evaluation.tours import best_length, takes_nearest_twice
 from meem_nav.memory.store import StoredGoal
 from meem_nav.policy.tour import shortest_tour
 from meem_nav.reasons import Reason
 from meem_nav.sensing.geometry import Pose
+from meem_nav.sim.episode import drive
 from meem_nav.sim.world import Thing
 
 

@@ -52,7 +52,7 @@ class FakeHusky:
     """
 
     def __init__(self, namespace, simulated=True, takes=TwistStamped, cut=(), **options):
-        """`options` are `camera`, a CameraModel, and `depth_qos`."""
+        """`options` are `camera`, a CameraModel; `depth_qos`; and `haste`, of the clock."""
         self.cut = set(cut)
         """Of odometry, depth, info, colour, labels and camera_link."""
         self.blank = self.frozen = False
@@ -99,7 +99,7 @@ class FakeHusky:
             self._mux.create_subscription(Bool, lock, lambda _: None, BEST_EFFORT)
         if takes:
             self.take(takes)
-        node.create_timer(STEP_S, self._step)
+        node.create_timer(STEP_S / options.get("haste", 1), self._step)
         self._running = True
         self._thread = threading.Thread(target=self._spin)
         self._thread.start()

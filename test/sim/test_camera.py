@@ -20,7 +20,9 @@ def capture(model, *things, robot=ROBOT, **noise):
     world = World.from_walls(np.zeros((400, 400), bool), 0.05)
     for thing in things:
         world.add(thing)
-    return Camera(model, np.random.default_rng(0)).capture(world, robot, **noise)
+    camera = Camera(model, np.random.default_rng(0))
+    true_m, kinds = camera.cast(world, robot)
+    return camera.measure(true_m, **noise), kinds
 
 
 def exact(*arguments, **options):

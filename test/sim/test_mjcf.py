@@ -7,10 +7,10 @@ import pytest
 
 from meem_nav import Agent
 from meem_nav.errors import InputError
-from meem_nav.evaluation.episode import run_episode
 from meem_nav.sensing.geometry import STILL, Pose, Velocity
 from meem_nav.settings import Settings, load_settings
 from meem_nav.settings.core import GOAL_CLASSES
+from meem_nav.sim.episode import run_episode
 from meem_nav.sim.flaws import REALISTIC
 from meem_nav.sim.scenario import (
     Scenario,

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meem_nav.cli import app
-from meem_nav.memory.glance import glance
 from meem_nav.memory.novelty import EpisodicNovelty, episodic_reward
 from meem_nav.memory.priority import goal_rewards
 from meem_nav.policy.weights import load_weights
+from meem_nav.sensing.glance import glance
 from meem_nav.sim.rover import Rover
 from meem_nav.training.bonuses import BONUSES, Icm, Moments, Rnd, modulator, ngu_policy
 from meem_nav.training.embedding import train_embedding
