@@ -43,7 +43,9 @@ test: $(VENV)/installed
 $(BIN)/activate:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 
+# The pip of Python 3.10 cannot give one package its own build settings.
 $(VENV)/installed: setup.py | $(BIN)/activate
+	$(PIP) "pip>=23.2"
 	$(PIP) $(TORCH) $(EDITABLE) .
 	touch $@
 
