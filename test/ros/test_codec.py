@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from meem_nav.messages import CameraView, MapPatch, Surroundings
+from meem_nav.messages import CameraView, MapPatch, Surroundings, Task
 from meem_nav.ros import topics
 from meem_nav.ros.codec import decode, encode
 from meem_nav.sensing.reports import Box, Report
@@ -16,6 +16,10 @@ WITHOUT_ARRAYS = [topic for topic in ALL if topic not in (topics.SURROUNDINGS, t
 # Hypothesis does not read pydantic's limits.
 st.register_type_strategy(Box, st.builds(Box, st.text(), *[st.floats(0, 1)] * 5))
 st.register_type_strategy(Report, st.builds(Report, height=st.integers(1), width=st.integers(1)))
+# Nor, under Python 3.10, a class that names itself.
+FIELDS = dict.fromkeys(Task.__annotations__, ...)
+OPTIONS = st.lists(st.builds(Task, **FIELDS | {"options": st.just(())}), max_size=2).map(tuple)
+st.register_type_strategy(Task, st.builds(Task, **FIELDS | {"options": OPTIONS}))
 
 
 @pytest.mark.parametrize("topic", WITHOUT_ARRAYS, ids=lambda topic: topic.name)
