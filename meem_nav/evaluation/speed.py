@@ -159,7 +159,7 @@ def over_ros(bench: Bench) -> list[Row]:
         return []
     from meem_nav.ros.timing import time_stack
 
-    timings = time_stack(bench.settings.search.policy, len(bench.runs(50)))
+    timings = time_stack(bench.settings.search.policy, len(bench.runs(30)))
     return [row_of(f"ros-{name}", times_ms) for name, times_ms in timings._asdict().items()]
 
 
