@@ -44,7 +44,7 @@ def up(
 ) -> None:
     """Start the ROS nodes, for a robot or with the simulator. Nothing moves until a goal comes."""
     from meem_nav.perception.models import with_detector_classes
-    from meem_nav.ros.isolation import SIMULATED, refuse_beside_robot
+    from meem_nav.ros.isolation import SIMULATED, refusing_a_live_robot
     from meem_nav.ros.processes import World, process_table
     from meem_nav.settings import ISAAC, load_settings, read_settings
     from meem_nav.settings.clearpath import load_robot
@@ -71,13 +71,12 @@ def up(
     simulated, own_classes = None, settings.mapping.classes
     if not settings.ros.labels_topic:
         settings = with_detector_classes(settings)
+    require_ros()
     if sim:
         label = _world_class(goal, own_classes, settings.mapping.classes)
         simulated = World(world, seed, label, "isaac" if isaac else "clearpath")
-        _check_world(settings, simulated)
-    require_ros()
-    if sim:
-        refuse_beside_robot(settings)
+        with refusing_a_live_robot(settings):
+            _check_world(settings, simulated)
     table = process_table(settings, simulated)
     if list_only:
         print(json.dumps([asdict(process) for process in table], indent=2))

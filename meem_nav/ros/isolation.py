@@ -2,13 +2,16 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from meem_nav.errors import InputError
 from meem_nav.settings import Settings
 
 SIMULATED = {"ros.cmd_vel_topic": "meem/sim/cmd_vel"}
 """No real base takes commands from here."""
-_DISCOVERY_S = 0.7
+_DISCOVERY_S = 3.5
+"""A node that misses our greeting is found by its next one, which Fast DDS sends every 3 s."""
 
 
 def loopback_environment() -> dict[str, str]:
@@ -20,13 +23,19 @@ def loopback_environment() -> dict[str, str]:
     return reach | {"ROS_DISCOVERY_SERVER": ""}
 
 
-def refuse_beside_robot(settings: Settings) -> None:
-    """Refuse to add a second odometry to the TF of a robot that runs on this very computer."""
+@contextmanager
+def refusing_a_live_robot(settings: Settings) -> Iterator[None]:
+    """Refuse to add a second odometry to the TF of a robot that runs on this very computer.
+
+    The `with` block runs while the graph is being discovered.
+    """
     from meem_nav.ros.visitor import visit
 
     os.environ.update(loopback_environment())
     with visit("meem_probe", settings) as (node, _):
-        time.sleep(_DISCOVERY_S)
+        known_s = time.monotonic() + _DISCOVERY_S
+        yield
+        time.sleep(max(known_s - time.monotonic(), 0))
         inside = node.get_namespace().rstrip("/") + "/"
         odometries = [
             topic
