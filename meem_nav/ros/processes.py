@@ -18,7 +18,7 @@ NODES = (
 )
 """Those that every goal depends on."""
 DETECTOR, GOAL_MEMORY = "detector", "goal_memory"
-NICENESS = 5
+_NICENESS = 5
 """Of those two, whose networks must not slow the control loop."""
 SETTINGS_VARIABLE = "MEEM_NAV_SETTINGS"
 """Carries the checked settings, so that a restarted node is not affected by an edited file."""
@@ -50,6 +50,8 @@ class Process:
     environment: dict[str, str]
     respawn: bool
     """If not, its exit ends the whole stack."""
+    niceness: int = 0
+    """What its command lowers its priority by."""
 
 
 def process_table(settings: Settings, world: World | None = None) -> list[Process]:
@@ -58,9 +60,11 @@ def process_table(settings: Settings, world: World | None = None) -> list[Proces
     environment |= loopback_environment() if world else WHOLE_GRAPH
 
     def process(name: str, *arguments: object) -> Process:
-        command = [sys.executable, "-m", f"meem_nav.ros.nodes.{name}", *map(str, arguments)]
+        niceness = _NICENESS if name in (DETECTOR, GOAL_MEMORY) else 0
+        command = ["nice", f"-n{niceness}"] if niceness else []
+        command += [sys.executable, "-m", f"meem_nav.ros.nodes.{name}", *map(str, arguments)]
         offline = _OFFLINE if name == DETECTOR else {}
-        return Process(name, command, environment | offline, respawn=name != "simulator")
+        return Process(name, command, environment | offline, name != "simulator", niceness)
 
     names = (*NODES, GOAL_MEMORY, *(() if settings.ros.labels_topic else [DETECTOR]))
     return [*map(process, names), *([process("simulator", *world)] if world else [])]

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from meem_nav.ros.processes import DETECTOR, Process
 
@@ -56,6 +58,10 @@ class Supervisor:
     def _start(self, process: Process) -> None:
         self._starts_s[process.name].append(time.monotonic())
         # In its own session, so that Ctrl-C reaches it once, through us.
-        self.running[process.name] = subprocess.Popen(
+        self.running[process.name] = child = subprocess.Popen(
             process.command, env=os.environ | process.environment, start_new_session=True
         )
+        if process.niceness:
+            # Where Linux shares the cores out between sessions first, `nice` alone does nothing.
+            with suppress(OSError):
+                Path(f"/proc/{child.pid}/autogroup").write_text(str(process.niceness))

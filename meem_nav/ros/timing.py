@@ -15,6 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from meem_nav.errors import InputError
+from meem_nav.perception.models import with_detector_classes
 from meem_nav.ros.client import Navigator
 from meem_nav.ros.isolation import SIMULATED, loopback_environment
 from meem_nav.ros.processes import World, process_table
@@ -39,15 +40,12 @@ class Timings(NamedTuple):
 def time_stack(policy: str, seconds: int) -> Timings:
     """Start the nodes, search for `seconds`, stand, and stop for twice as many obstacles."""
     os.environ.update(loopback_environment())
-    names = {"ros.namespace": f"bench_{uuid.uuid4().hex[:8]}", "ros.labels_topic": LABELS_TOPIC}
-    settings = load_settings(None, SIMULATED | names | {"search.policy": policy})
-    table = [it for it in process_table(settings, _WORLD) if it.name != "simulator"]
+    start_ms = [_time_start(_settings(policy, None)) for _ in range(seconds // 6 + 1)]
+    settings = _settings(policy, LABELS_TOPIC)
     with _running(settings) as robot, Navigator(settings.ros.namespace) as client:
         goals = itertools.cycle(sorted(robot.simulator.scenario.world.labels, reverse=True))
-        started_s = time.perf_counter()
-        with Supervisor(table) as stack:
+        with _nodes(settings) as stack:
             goal_id = client.send(next(goals))
-            start_ms = 1e3 * (time.perf_counter() - started_s)
 
             def search_a_second() -> None:
                 nonlocal goal_id
@@ -64,16 +62,36 @@ def time_stack(policy: str, seconds: int) -> Timings:
                     raise InputError("the simulated robot stays slow; is the CPU busy?")
                 search_a_second()
             client.cancel()
-    return Timings(robot.reactions_ms, [start_ms], driving_ms, idle_ms[_SETTLING_S:])
+    return Timings(robot.reactions_ms, start_ms, driving_ms, idle_ms[_SETTLING_S:])
+
+
+def _settings(policy: str, labels_topic: str | None) -> Settings:
+    names = {"ros.namespace": f"bench_{uuid.uuid4().hex[:8]}", "ros.labels_topic": labels_topic}
+    return load_settings(None, SIMULATED | names | {"search.policy": policy})
+
+
+def _nodes(settings: Settings) -> Supervisor:
+    return Supervisor([it for it in process_table(settings, _WORLD) if it.name != "simulator"])
+
+
+def _time_start(settings: Settings) -> float:
+    with _running(settings), Navigator(settings.ros.namespace) as client:
+        started_s = time.perf_counter()
+        with _nodes(with_detector_classes(settings)):
+            client.send("chair")
+            start_ms = 1e3 * (time.perf_counter() - started_s)
+            client.cancel()
+    return start_ms
 
 
 def _loads(stack: Supervisor, wait: Callable[[], None], count: int) -> list[float]:
     nodes = [psutil.Process(child.pid) for child in stack.running.values()]
     nodes += [child for node in nodes for child in node.children()]
-    readings = []
-    for _ in range(count + 1):
+    readings: list[tuple[float, float]] = []
+    while len(readings) <= count:
+        if readings:
+            wait()
         readings.append((time.monotonic(), sum(sum(node.cpu_times()[:2]) for node in nodes)))
-        wait()
     return [1e3 * (b[1] - a[1]) / (b[0] - a[0]) for a, b in itertools.pairwise(readings)]
 
 

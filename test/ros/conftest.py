@@ -19,6 +19,8 @@ from meem_nav.sim.scenario import build_scenario
 PATIENCE_S = 180.0
 """Only a broken stack takes this long, however busy the computer is."""
 COMMAND = [sys.executable, "-m", "meem_nav"]
+LOG_KERNELS = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
+"""Numba then writes `[cache]` whenever it compiles or loads a kernel."""
 DEFAULTS = {
     # The baseline starts without torch. A busy computer is not to pass for a dead node.
     "search": {"policy": "frontier"},
@@ -79,7 +81,9 @@ class Stack:
         if launch:
             command = ["ros2", "launch", "meem_nav", launch, f"config:={self.config}"]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=os.environ | LOG_KERNELS
+            )
 
     def close(self):
         self.client.close()
@@ -200,3 +204,4 @@ def stack(_shared_stack):
     yield _shared_stack
     _shared_stack.client.cancel()
     print(_shared_stack.log)
+    assert "[cache]" not in _shared_stack.log.partition("ready for goals")[2]

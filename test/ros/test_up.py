@@ -2,14 +2,17 @@
 
 import json
 import signal
+import time
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from meem_nav.reasons import Reason
-from meem_nav.ros.processes import Process
+from meem_nav.ros.processes import Process, process_table
 from meem_nav.ros.supervisor import Supervisor
+from meem_nav.settings import Settings
 
 NODES = {
     "episodic_memory",
@@ -126,11 +129,12 @@ def test_the_simulator_does_not_start_in_the_namespace_of_a_live_robot(meem_nav,
 
     command = "up", "--list", baseline, "--world", room, "--namespace=live"
     with closing(FakeHusky("live", simulated=False)):
-        # A starved computer may not finish discovery in the moment that `up` looks.
-        done = next(it for it in (meem_nav(*command) for _ in range(5)) if it.returncode)
+        # Each time, although about one in three misses the robot's first greeting.
+        runs = [meem_nav(*command) for _ in range(2)]
 
-    assert done.returncode == 2
-    assert "already publishes /live/platform/odom/filtered" in done.stderr
+    for done in runs:
+        assert done.returncode == 2
+        assert "already publishes /live/platform/odom/filtered" in done.stderr
 
 
 @pytest.mark.parametrize(("name", "goes_on"), [("navigator", False), ("detector", True)])
@@ -141,6 +145,15 @@ def test_a_node_that_keeps_dying_stops_the_stack_unless_it_is_the_detector(name,
             verdict = supervisor.tend()
     assert verdict == goes_on
     assert capsys.readouterr().err.count("restarting it") == 4
+
+
+def test_the_networks_run_at_a_lower_priority_than_the_control_loop():
+    table = [it for it in process_table(Settings()) if it.name in ("navigator", "detector")]
+    with Supervisor(table) as supervisor:
+        navigator, detector = (psutil.Process(it.pid) for it in supervisor.running.values())
+        while "nice" in detector.cmdline() or not detector.cmdline():
+            time.sleep(0.01)
+        assert detector.nice() == min(navigator.nice() + 5, 19)
 
 
 def test_go_says_when_no_stack_is_running(meem_nav):

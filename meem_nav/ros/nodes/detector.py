@@ -1,6 +1,5 @@
 """Names what the colour camera sees, while a goal runs. No other node ever waits for it."""
 
-import os
 import signal
 import sys
 import time
@@ -15,7 +14,7 @@ from meem_nav.ros import drawing, topics
 from meem_nav.ros.channels import Outbox
 from meem_nav.ros.drivers import MatchedSubscription
 from meem_nav.ros.node import REST_PERIOD_S, StackNode, run
-from meem_nav.ros.processes import DETECTOR, NICENESS, STOP_SIGNALS
+from meem_nav.ros.processes import DETECTOR, STOP_SIGNALS
 from meem_nav.sensing.geometry import Array
 from meem_nav.sensing.reports import Report
 from meem_nav.settings import Settings
@@ -97,5 +96,4 @@ def _load(settings: Settings) -> Labeller:
 
 
 if __name__ == "__main__":
-    os.nice(NICENESS)
     run(DetectorNode)

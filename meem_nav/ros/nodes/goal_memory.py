@@ -1,6 +1,5 @@
 """Keeps the named goals and explore's views. Only goals that name an image ever wait for it."""
 
-import os
 import time
 
 from rclpy.clock import Clock, ClockType
@@ -11,7 +10,7 @@ from meem_nav.ros import topics
 from meem_nav.ros.channels import Outbox
 from meem_nav.ros.memory_desk import MemoryDesk
 from meem_nav.ros.node import StackNode, run
-from meem_nav.ros.processes import GOAL_MEMORY, NICENESS
+from meem_nav.ros.processes import GOAL_MEMORY
 from meem_nav.ros.view_feed import ViewFeed
 from meem_nav.settings import Settings
 from meem_nav.settings.core import CONTROL_PERIOD_S
@@ -68,5 +67,4 @@ class GoalMemoryNode(StackNode):
 
 
 if __name__ == "__main__":
-    os.nice(NICENESS)
     run(GoalMemoryNode)
