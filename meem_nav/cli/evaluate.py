@@ -3,18 +3,16 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from meem_nav.cli.evaluate_explore import compare_bonuses, score_weights
 from meem_nav.cli.options import AsJson, Config, RayAddress, Weights, WorkerCount, needs
 from meem_nav.cli.progress import tracked
+from meem_nav.cli.scores import report
 from meem_nav.errors import InputError
-from meem_nav.evaluation.suites import FIRST_DETECTION, LEARNERS, SUITES, Suite, check_policies
-
-if TYPE_CHECKING:
-    from meem_nav.evaluation.trials import Contender
+from meem_nav.evaluation.suites import SUITES, check_policies
 
 
 def evaluate(
@@ -91,6 +89,7 @@ def evaluate(
     if out:
         needs("matplotlib", "eval", "the chart")
     from meem_nav.evaluation import doors, gibson, maps, summary
+    from meem_nav.evaluation.contenders import choose_contenders
     from meem_nav.evaluation.runner import run_trials
     from meem_nav.parallel import Workers
     from meem_nav.settings import load_settings
@@ -109,7 +108,7 @@ def evaluate(
             if weights
             else compare_bonuses(policy or [], *runs, Workers(workers, ray_address), out)
         )
-        return _report(rows, suite, as_json)
+        return report(rows, suite, as_json)
     usual = SUITES[suite].policies if suite == "gome" else [load_settings(config).search.policy]
     names = list(dict.fromkeys(policy or usual))
     mount = CameraModel.mounted(*camera) if camera else CameraModel()
@@ -117,7 +116,7 @@ def evaluate(
         replace(
             it, name=it.name + suffix, flaws=flaws, camera=mount, detector_errors=detector_errors
         )
-        for it in _contenders(suite, names, config, weights)
+        for it in choose_contenders(suite, names, config, weights)
         for suffix, flaws in choose_flaws(realistic, odometry or ()).items()
     ]
     measures: list[summary.Measure] = [summary.driving]
@@ -151,49 +150,11 @@ def evaluate(
     results = run_trials(run_trial, entries, Workers(workers, ray_address), out)
     results = tracked(results, sum(map(len, entries.values())), "episodes")
     rows = summary.summarise(results, [contender.name for contender in contenders], measures)
-    _report(rows, suite, as_json)
+    report(rows, suite, as_json)
     if out:
         from meem_nav.drawing.scores import draw_scores
 
         draw_scores(suite, rows, out / "scores.png")
-
-
-def _contenders(
-    suite: str, names: list[str], config: Path | None, weights: Path | None
-) -> "list[Contender]":
-    """Return the policies on the usual robot. `weights` go to those that they are weights of."""
-    from meem_nav.evaluation.trials import Contender
-    from meem_nav.perception.models import with_detector_classes
-    from meem_nav.settings import load_settings
-
-    contenders, own_policies = [], SUITES[suite].policies
-    for name in names:
-        key = "search.belief" if name == FIRST_DETECTION else "search.policy"
-        settings = load_settings(config, {} if own_policies else {key: name})
-        settings = with_detector_classes(settings) if suite == "house" else settings
-        learner = LEARNERS.get(name if own_policies else settings.search.policy)
-        contenders.append(Contender(name, settings, learner=learner))
-    if not any(contender.learner for contender in contenders):
-        if weights:
-            raise InputError("--weights is for a learned policy, and none is among those to run")
-        return contenders
-    return _with_weights(contenders, weights, suite if own_policies else "buildings")
-
-
-def _with_weights(
-    contenders: "list[Contender]", weights: Path | None, domain: str
-) -> "list[Contender]":
-    from meem_nav.policy.weights import Design, load_weights, read_weights, shipped
-
-    weights = weights or contenders[0].settings.search.weights
-    learners = [it.learner for it in contenders if it.learner]
-    owner = Design.of(read_weights(weights)[0]).policy if weights else None
-    files = {learner: shipped(learner, domain) for learner in learners}
-    if weights:
-        files[owner if owner and owner in learners else learners[0]] = weights.resolve()
-    for learner, path in files.items():
-        load_weights(path, learner, domain)
-    return [it.with_weights(files[it.learner]) if it.learner else it for it in contenders]
 
 
 def _survey_detector(
@@ -210,32 +171,3 @@ def _survey_detector(
     for row in rows:
         called = ", ".join(f"{name} {sum(shares):.0%}" for name, shares in row["called"].items())
         print(f"{row['class']}, {row['views']} views: {called or 'never a goal class'}")
-
-
-def _report(rows: list[dict[str, Any]], suite: str, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(rows, indent=2))
-    else:
-        _print_table(rows, SUITES[suite])
-
-
-def _print_table(rows: list[dict[str, Any]], suite: Suite) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    columns = ("policy", "split", "episodes", "sr", "spl", "dts", *suite.columns)
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    for row in rows:
-        table.add_row(*(str(row.get(column, "")) for column in columns))
-    Console(width=120).print(table)
-    for row in rows:
-        name = f"{row['policy']}, {row['split']}"
-        if row.get("failures"):
-            print(f"{name}: failed by", ", ".join(f"{k} ({n})" for k, n in row["failures"].items()))
-        for score in ("sr", "spl") if row["episodes"] > 1 and "against" in row else ():
-            interval = "{mean:+.3f} (95 %: {low:+.3f} to {high:+.3f})"
-            difference = interval.format(**row[f"{score}_difference"])
-            print(f"{name}: {score} against {row['against']} {difference}")
-    for line in suite.published:
-        print(line)

@@ -42,7 +42,5 @@ def compare_bonuses(
             name: np.sum([it.visits for it in scores if it.policy == name], 0) for name in bonuses
         }
         home = course(0)
-        draw_visits(
-            visits, explore.CELL_M, home.world, [home.start, *home.goals], out / "visits.png"
-        )
+        draw_visits(visits, explore.CELL_M, home.world, home.start, home.goals, out / "visits.png")
     return explore.rows_of(scores)

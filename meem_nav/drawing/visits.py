@@ -12,10 +12,15 @@ from meem_nav.sim.world import World
 
 
 def draw_visits(
-    visits: Mapping[str, Array], cell_m: float, world: World, poses: Sequence[Pose], path: Path
+    visits: Mapping[str, Array],
+    cell_m: float,
+    world: World,
+    start: Pose,
+    goals: Sequence[Pose],
+    path: Path,
 ) -> None:
-    """Write a panel for each bonus, on one logarithmic scale, with a start and then goals."""
-    solid, (start, *goals) = world.clearance_m() <= 0, poses
+    """Write a panel for each bonus, on one logarithmic scale."""
+    solid = world.clearance_m() <= 0
     height_m, width_m = np.array(solid.shape) * world.cell_m
     size = 1.2 + 3 * len(visits), 0.8 + 3 * height_m / width_m
     figure = Figure(figsize=size, layout="constrained")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from meem_nav.evaluation.results import Result
-from meem_nav.evaluation.trials import Contender, Trial, score
+from meem_nav.evaluation.trials import Contender, Trial, episode_seeds, score
 from meem_nav.sensing.geometry import Pose
 from meem_nav.sim.episode import Episode
 from meem_nav.sim.scenario import START_CLEARANCE_M, Scenario
@@ -18,7 +18,7 @@ _CELL_M = 0.05
 
 def plan_trials(episodes: int, seed: int) -> list[Trial]:
     """Deal episodes out over the door and the gap."""
-    seeds = (int(np.random.default_rng([seed, i]).integers(2**31)) for i in range(episodes))
+    seeds = episode_seeds(seed, episodes)
     return [Trial(i, [*WIDTHS_M][i % 2], "two rooms", it, None) for i, it in enumerate(seeds)]
 
 

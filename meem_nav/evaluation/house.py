@@ -3,11 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from meem_nav.errors import InputError
 from meem_nav.evaluation.results import Result
-from meem_nav.evaluation.trials import Contender, Trial, score
+from meem_nav.evaluation.trials import Contender, Trial, episode_seeds, score
 from meem_nav.sensing.geometry import Pose
 from meem_nav.settings.core import GOAL_CLASSES
 from meem_nav.sim.episode import Episode
@@ -33,7 +31,7 @@ def plan_trials(
     """Deal episodes out over the goal classes that the scene has."""
     goals = [label for label in GOAL_CLASSES if label in Scene.load(path).world.labels]
     split = ("absent" if absent else "object") + "-rearranged" * rearranged
-    seeds = (int(np.random.default_rng([seed, i]).integers(2**31)) for i in range(episodes))
+    seeds = episode_seeds(seed, episodes)
     return [Trial(i, split, str(path), it, goals[i % len(goals)]) for i, it in enumerate(seeds)]
 
 

@@ -62,6 +62,17 @@ def _timed(times_ms: list[float], work: Callable[..., Any], *arguments: Any) -> 
     return result
 
 
+def _in_turns(
+    case: str, ours: Callable[[], object], baseline: str, theirs: Callable[[], object], runs: range
+) -> list[Row]:
+    ours_ms: list[float] = []
+    theirs_ms: list[float] = []
+    for _ in runs:
+        _timed(ours_ms, ours)
+        _timed(theirs_ms, theirs)
+    return [row_of(case, ours_ms, **{baseline: theirs_ms})]
+
+
 def marching(case: str, name: str, shape: tuple[int, int], runs: int, bench: Bench) -> list[Row]:
     """Time a whole field against first-order scikit-fmm, once the two are seen to agree."""
     try:
@@ -74,12 +85,7 @@ def marching(case: str, name: str, shape: tuple[int, int], runs: int, bench: Ben
     speed = np.where(np.isinf(cost), 1, 1 / cost.astype(np.float64))
     ours, theirs = partial(march, cost, source), partial(skfmm.travel_time, level, speed, order=1)
     np.testing.assert_allclose(ours(), theirs().filled(np.inf), rtol=_AGREEMENT)
-    ours_ms: list[float] = []
-    theirs_ms: list[float] = []
-    for _ in bench.runs(runs):
-        _timed(ours_ms, ours)
-        _timed(theirs_ms, theirs)
-    return [row_of(case, ours_ms, **{"scikit-fmm": theirs_ms})]
+    return _in_turns(case, ours, "scikit-fmm", theirs, bench.runs(runs))
 
 
 def step(bench: Bench) -> list[Row]:
@@ -145,12 +151,7 @@ def detector(bench: Bench) -> list[Row]:
     colour = np.random.default_rng(0).integers(256, size=(480, 640, 3), dtype=np.uint8)
     theirs = partial(stock, Image.fromarray(colour), threshold=LEAST_CONFIDENCE)
     theirs()
-    ours_ms: list[float] = []
-    theirs_ms: list[float] = []
-    for _ in bench.runs(15):
-        _timed(ours_ms, ours.detect, colour)
-        _timed(theirs_ms, theirs)
-    return [row_of("detector", ours_ms, pipeline=theirs_ms)]
+    return _in_turns("detector", partial(ours.detect, colour), "pipeline", theirs, bench.runs(15))
 
 
 def over_ros(bench: Bench) -> list[Row]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from meem_nav.agent import Agent
 from meem_nav.drawing.plan import PlanView, Snapshot
 from meem_nav.evaluation.results import Result, Trial, spl
@@ -49,6 +51,11 @@ class Contender:
 
 RunTrial = Callable[[Trial, Contender, Path | None], Result]
 Judge = Callable[[Episode, list[Pose]], Episode]
+
+
+def episode_seeds(seed: int, episodes: int) -> list[int]:
+    """Return a seed for each episode. A longer run begins with a shorter one's."""
+    return [int(np.random.default_rng([seed, index]).integers(2**31)) for index in range(episodes)]
 
 
 def score(
