@@ -27,11 +27,13 @@ class _Scale(NamedTuple):
     pool: int
     """The side of the squares that places and beliefs are counted in."""
     review_steps: int
+    is_maze: bool
+    """It is all narrow ways between thin walls, so what is unseen may be a short cut."""
 
 
 _FADING, _UNSEEN_COST = 0.65, 1.6
 _VIEW_BONUS = 0.2
-_SCALES = {"grid": _Scale(1, 1), "tile": _Scale(8, 5)}
+_SCALES = {"grid": _Scale(1, 1, is_maze=True), "tile": _Scale(8, 5, is_maze=False)}
 FRONTIER = {"grid": Weighing(1.6, 0), "tile": Weighing(1, 20)}
 LEARNED = {"grid": Weighing(1.2, 0.5), "tile": Weighing(1, 20)}
 NEAREST = Weighing(1e-6, 0)
@@ -52,23 +54,23 @@ class Explorer:
         self._look()
         while not walk.is_over:
             assert self._seen
-            pool = self._scale.pool
+            pool, review_steps, is_maze = self._scale
             box = self._seen.grown(rules.window // 2 + 1).coarser(pool).finer(pool)
             cells, objects = self._map.read(box), self._objects.read(box)
             goal = np.argwhere(objects == walk.goal_class)
             # What is seen through a wall may be reached only over what is not.
-            free = cells != _WALL if len(goal) or pool == 1 else cells == _FLOOR
+            free = cells != _WALL if len(goal) or is_maze else cells == _FLOOR
             cost = np.where(cells == _UNSEEN, _UNSEEN_COST, 1.0)
             target = goal
             if not len(goal):
                 travel = rules.travel(free, np.array(self._at(box)), cost=cost)
                 gains = self._gains(box, cells, objects)
                 target = self._best_place(cells, gains, travel)
-                if pool == 1:
+                if is_maze:
                     # Of two ways that are as long, take the one that shows more.
                     cost -= _VIEW_BONUS * gains / gains.max()
             field = rules.travel(free, target, self._at(box), cost)
-            for _ in range(self._scale.review_steps):
+            for _ in range(review_steps):
                 walk.step(rules.move_down(field, self._at(box)))
                 shows_goal = self._look()
                 field[self._map.read(box) == _WALL] = np.inf
@@ -96,7 +98,7 @@ class Explorer:
             maps[3] -= objects[::pool, ::pool] > 0
             layers = Layers(maps, objects[::pool, ::pool], np.argwhere(worth))
             worth[worth > 0] *= np.exp(self._belief(layers, box))
-        elif pool == 1:
+        elif self._scale.is_maze:
             # What lies far behind walls is likely to be off the board.
             reached = np.isfinite(travel(cells == _FLOOR, np.array(at)))
             worth *= _FADING ** travel(cells != _WALL, np.argwhere(reached))

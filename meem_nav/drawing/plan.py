@@ -104,7 +104,7 @@ class PlanView:
                     image, np.array([point, point]), colour, math.ceil(0.12 * self._px_per_m)
                 )
         self._line(image, start.apply(now.plan), PLAN, 2)
-        self._line(image, np.array([start, *track])[:, :2], TRACK, 2)
+        self._line(image, np.reshape(track, (-1, 3))[:, :2], TRACK, 2)
         if now.sub_goal:
             self._arrow(image, start.compose(now.sub_goal), PLAN)
         if isinstance(goal, Pose):

@@ -26,7 +26,6 @@ from meem_nav.settings import Settings
 _STOP_M = SUCCESS_M - 0.11
 """From the middle of a seen cell of the object, which may be off by half of one."""
 _ARRIVED_M, _TRIED_M = 0.2, 0.35
-_REVIEW_STEPS = 1
 _LOYALTY, _LOYAL_M = 1.4, 1.0
 """What the places round the present sub-goal are worth more, so that it does not dither."""
 _AROUND_M = CELL_M * (np.argwhere(np.ones((3, 3))) - 1)
@@ -49,7 +48,7 @@ class Walker:
         self._tried: list[Pose] = []
         self._missed: list[Pose] = []
         self._sub_goal: SubGoal | None = None
-        self._due_step = self._strides = 0
+        self._due_step, self._has_stepped = 0, False
         self._leads: set[int] = set()
         self._is_desperate = False
         self._here: Ground | None = None
@@ -111,7 +110,7 @@ class Walker:
         """Return the next action. With nowhere to go yet, it looks round."""
         self._last = self._queue.popleft() if self._queue else Action.LEFT
         self._steps += 1
-        self._strides += self._last is Action.FORWARD
+        self._has_stepped |= self._last is Action.FORWARD
         return self._last
 
     def _adopt(self, purpose: Purpose, pose: Pose, object_id: int | None = None) -> None:
@@ -120,7 +119,7 @@ class Walker:
         self._sub_goal = SubGoal(
             "", sequence + (is_new or self._as_published), purpose, pose, object_id
         )
-        self._due_step, self._strides = self._steps + PAPER_STEPS, 0
+        self._due_step, self._has_stepped = self._steps + PAPER_STEPS, False
 
     def _approach(self, believed: list[MapObject], stuck: bool) -> bool:
         if not believed:
@@ -185,11 +184,8 @@ class Walker:
         if not (goal and goal.pose and goal.purpose is Purpose.SEARCH):
             return False
         if not self._has_arrived():
-            if (
-                self._steps >= self._due_step
-                if self._as_published
-                else self._strides >= _REVIEW_STEPS
-            ):
+            is_due = self._steps >= self._due_step if self._as_published else self._has_stepped
+            if is_due:
                 return False
             if self._head_for(goal.pose):
                 return True

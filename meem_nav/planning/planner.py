@@ -104,7 +104,7 @@ class LocalPlanner:
         if searching and now_s - pace.labelled_s > _LABELS_LATE_S:
             self._try_afresh(state)
             return self._driver.stop(), Progress.WAITING
-        self._driver.limit = Velocity(*pace[1:]) if searching else UNLIMITED
+        self._driver.limit = Velocity(pace.speed_mps, pace.turn_radps) if searching else UNLIMITED
         if now_s - self._routed_s >= _REROUTE_S:
             self._reroute(purpose, goal, target, state)
         if self._route is None:

@@ -137,7 +137,7 @@ class Navigator:
         if handle.accepted and goal_id not in self._outcomes:
             handle.cancel_goal_async()
             self.spin_until(lambda: goal_id in self._outcomes, _REPLY_TIMEOUT_S)
-        return self._outcomes.get(goal_id)
+        return self.outcome(goal_id)
 
     def close(self) -> None:
         """Cancel a running goal, and leave the ROS graph."""

@@ -60,7 +60,7 @@ class Sample(NamedTuple):
 
 
 def _rotation_vector(quaternion_xyzw: Sequence[float]) -> Array:
-    """For OpenCV, whose rotations take a twentieth of the time of SciPy's."""
+    """For OpenCV, which makes one matrix several times as fast as SciPy."""
     *axis, cosine = quaternion_xyzw
     sine = math.hypot(*axis)
     return np.multiply(axis, 2 * math.atan2(sine, cosine) / sine if sine else 0.0)

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
@@ -83,12 +82,20 @@ class SemanticMapperNode(StackNode):
 
     def _send_whole_map(self) -> tuple[MapPatch, ...]:
         patches = tuple(self._builder.mapper.snapshot())
-        self._send_map(patches, True, self._objects, ())
+        self._send_map(patches, self._objects, complete=True)
         return patches
 
-    def _send_map(self, *content: Any) -> None:
+    def _send_map(
+        self,
+        patches: tuple[MapPatch, ...],
+        objects: tuple[MapObject, ...],
+        gone: tuple[int, ...] = (),
+        complete: bool = False,
+    ) -> None:
         self._sequence += 1
-        self._map_updates.send(topics.MapUpdate(self._builder.epoch, self._sequence, *content))
+        self._map_updates.send(
+            topics.MapUpdate(self._builder.epoch, self._sequence, patches, complete, objects, gone)
+        )
 
     def _export(self, request: str) -> None:
         if self._exports.last is None or self._exports.last.request != request:
@@ -139,7 +146,7 @@ class SemanticMapperNode(StackNode):
         patch, self._objects = mapper.take_patch(), mapper.objects
         changed, gone = _changes(sent, mapper.objects)
         if patch or changed or gone:
-            self._send_map((patch,) if patch else (), False, changed, gone)
+            self._send_map((patch,) if patch else (), changed, gone)
         if patch:
             self._shown.apply(patch)
 
