@@ -102,6 +102,9 @@ def test_its_death_ends_only_a_search_and_the_next_search_waits_for_it_to_load(r
     stack, robot = rig.stack, rig.robot
     goal_id = stack.client.send("teddy bear")
     rig.until(lambda: rig.reports)
+    # Fast DDS may silence a camera whose subscriber is killed in mid-stream: see docs/safety.md.
+    robot.cut.add("colour")
+    rig.wait(1)
     stack.kill("detector")
     lost = stack.outcome(goal_id)
     assert (lost.reason, lost.detail) == (Reason.NODE_LOST, "detector was restarted")
@@ -117,7 +120,6 @@ def test_its_death_ends_only_a_search_and_the_next_search_waits_for_it_to_load(r
         assert stack.client.cancel().reason is Reason.CANCELED
         goal_id = stack.client.send(Pose(1.0), AHEAD[1])
     finally:
-        # Killed now, it may keep a lock on Fast DDS's shared memory, and stall the camera.
         stack.kill("detector", signal.SIGCONT)
     rig.wait(0.5)
     stack.kill("detector")

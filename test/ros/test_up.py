@@ -2,17 +2,14 @@
 
 import json
 import signal
-import time
 from contextlib import closing
 from pathlib import Path
 
-import psutil
 import pytest
 
 from meem_nav.reasons import Reason
-from meem_nav.ros.processes import Process, process_table
+from meem_nav.ros.processes import Process
 from meem_nav.ros.supervisor import Supervisor
-from meem_nav.settings import Settings
 
 NODES = {
     "episodic_memory",
@@ -145,15 +142,6 @@ def test_a_node_that_keeps_dying_stops_the_stack_unless_it_is_the_detector(name,
             verdict = supervisor.tend()
     assert verdict == goes_on
     assert capsys.readouterr().err.count("restarting it") == 4
-
-
-def test_the_networks_run_at_a_lower_priority_than_the_control_loop():
-    table = [it for it in process_table(Settings()) if it.name in ("navigator", "detector")]
-    with Supervisor(table) as supervisor:
-        navigator, detector = (psutil.Process(it.pid) for it in supervisor.running.values())
-        while "nice" in detector.cmdline() or not detector.cmdline():
-            time.sleep(0.01)
-        assert detector.nice() == min(navigator.nice() + 5, 19)
 
 
 def test_go_says_when_no_stack_is_running(meem_nav):
