@@ -18,7 +18,6 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
-from meem_nav.mission.outcome import Reason
 from meem_nav.ros.conversions import from_twist, seconds, to_twist
 from meem_nav.ros.drivers import BEST_EFFORT
 from meem_nav.ros.sensor_messages import to_camera_info, to_image, to_odometry, to_transform
@@ -216,6 +215,6 @@ class Rig:
         self.until(lambda: is_moving() or self.stack.ended(goal_id))
         if is_moving():
             return goal_id
-        # The navigator may be the last to hear of a mapper that an earlier test has killed.
-        assert self.stack.ended(goal_id).reason is Reason.MAP_RESET
+        # The navigator or the monitor may hear late of a node that an earlier test has killed.
+        assert "was restarted" in self.stack.ended(goal_id).detail
         return self.set_off(search)

@@ -19,6 +19,8 @@ from meem_nav.sensing.geometry import STILL
 from meem_nav.settings import Settings
 
 ROUNDS = 3
+_DISCOVERY_S = 3.5
+"""For the node that the last round killed to be found again."""
 INPUTS = ("depth", "odometry", "camera_link", "labels", "blank")
 DEFAULTS = {name: Settings().model_dump()[name] for name in ("search", "safety")}
 
@@ -26,6 +28,7 @@ DEFAULTS = {name: Settings().model_dump()[name] for name in ("search", "safety")
 def time_stop(rig, fault):
     """Return the seconds from a fault to the zero that lasts, and how the goal ended."""
     robot = rig.robot
+    rig.wait(_DISCOVERY_S)
     rig.wait_until_ready()
     goal_id = rig.set_off(search=fault == "labels")
     time.sleep(random.uniform(0, 0.1))  # Anywhere in the nodes' periods.
