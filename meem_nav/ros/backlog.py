@@ -24,9 +24,9 @@ class Backlog(ReentrantCallbackGroup):
         """Forget a subscription that is about to be destroyed."""
         self._subscriptions.remove(subscription)
 
-    def can_execute(self, _: Any) -> bool:
-        """Tell the executor whether to wait on an entity."""
-        return self.wakes
+    def can_execute(self, entity: Any) -> bool:
+        """Tell the executor whether to wait on an entity: never on QoS events, as each costs."""
+        return self.wakes and isinstance(entity, Subscription)
 
     def drain(self) -> None:
         """Call back with every waiting message, topic by topic in the order of subscribing."""

@@ -56,8 +56,9 @@ class Inbox(Generic[T]):
     ) -> None:
         self.latest: T | None = None
         self._topic, self._on_value, self._logger = topic, on_value, node.get_logger()
+        group = backlog or Backlog(wakes=True)
         node.create_subscription(
-            String, topic.name, self._receive, _qos(topic), callback_group=backlog
+            String, topic.name, self._receive, _qos(topic), callback_group=group
         )
 
     def _receive(self, message: String) -> None:

@@ -147,6 +147,8 @@ class TransformTree:
         if common is None:
             raise TransformError(f"TF does not connect '{source}' to '{target}'")
         common_from_source = self._chain(up[: up.index(common)], stamp_s)
+        if down[0] == common:
+            return common_from_source
         common_from_target = self._chain(down[: down.index(common)], stamp_s)
         return np.linalg.solve(common_from_target, common_from_source)
 
