@@ -79,7 +79,7 @@ def up(
             _check_world(settings, simulated)
     table = process_table(settings, simulated)
     if list_only:
-        print(json.dumps([asdict(process) for process in table], indent=2))
+        print(json.dumps([asdict(process) for process in table]))
     else:
         _supervise(table)
 

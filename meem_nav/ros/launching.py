@@ -34,6 +34,8 @@ def describe_stack(*flags: str, **arguments: str) -> LaunchDescription:
         listing = subprocess.run(command, capture_output=True, text=True, check=False)
         if listing.returncode:
             raise RuntimeError(listing.stderr.strip())
+        # Fast DDS writes its own complaints to standard output.
+        [table] = (line for line in listing.stdout.splitlines() if line.startswith("[{"))
         return [
             ExecuteProcess(
                 name=process["name"],
@@ -43,7 +45,7 @@ def describe_stack(*flags: str, **arguments: str) -> LaunchDescription:
                 on_exit=None if process["respawn"] else Shutdown(),
                 output="screen",
             )
-            for process in json.loads(listing.stdout)
+            for process in json.loads(table)
         ]
 
     declared = [
