@@ -46,7 +46,7 @@ $(BIN)/activate:
 # The pip of Python 3.10 cannot give one package its own build settings.
 $(VENV)/installed: setup.py | $(BIN)/activate
 	$(PIP) "pip>=23.2"
-	$(PIP) $(TORCH) $(EDITABLE) .
+	$(PIP) $(TORCH) $(EDITABLE) ".[mujoco]"
 	touch $@
 
 $(VENV)/compiled: $(VENV)/installed

@@ -30,4 +30,4 @@ def save(
     with connected(config, robot_yaml, namespace, wait) as navigator:
         export = fetch_map(navigator)
         saved = save_map(path, export, overwrite, navigator.goals.export(export.lineage))
-    print(json.dumps(saved._asdict()) if as_json else f"{saved}, with the goals and views")
+    print(json.dumps(saved._asdict()) if as_json else f"{saved}, with any goals and views")

@@ -47,5 +47,5 @@ def refusing_a_live_robot(settings: Settings) -> Iterator[None]:
         if odometries and node.count_publishers(f"{inside}tf"):
             raise InputError(
                 f"a robot or a simulator already publishes {odometries[0]}:"
-                " simulate in another namespace"
+                " give this one another --namespace"
             )

@@ -72,7 +72,8 @@ class Pose(NamedTuple):
 
     def in_words(self) -> str:
         """Return the pose as a person reads it."""
-        return f"x {self.x:.2f} m, y {self.y:.2f} m, heading {math.degrees(self.yaw):.0f} degrees"
+        x, y = (round(metres, 2) + 0.0 for metres in self[:2])  # The sum turns -0.0 into 0.0.
+        return f"x {x:.2f} m, y {y:.2f} m, heading {round(math.degrees(self.yaw))} degrees"
 
     def apply(self, points: Array) -> Array:
         """Return N x 2 points of this pose's frame in the parent frame."""
