@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -47,7 +46,8 @@ class SafetyMonitor:
         self._started_s = self._braked_s = self._saw_s = -math.inf
         self._fault: Verdict | None = None
         self._teleops_s: dict[str, float] = {}
-        self._labels_s: deque[float] = deque(maxlen=10)
+        self._label_periods_s: deque[float] = deque(maxlen=9)
+        self._labelled_s, self._has_rested = -math.inf, True
         self._label_count: int | None = None
 
     @property
@@ -66,8 +66,12 @@ class SafetyMonitor:
 
         Only a count that `is_prompt` tells the detector's pace.
         """
-        if is_prompt and count and count != self._label_count:
-            self._labels_s.append(now_s)
+        if not is_prompt:
+            self._has_rested = True
+        elif count and count != self._label_count:
+            if not self._has_rested:
+                self._label_periods_s.append(now_s - self._labelled_s)
+            self._labelled_s, self._has_rested = now_s, False
         self._label_count = count
 
     def hear_teleop(self, source: str, velocity: Velocity, now_s: float) -> None:
@@ -171,12 +175,12 @@ class SafetyMonitor:
 
     def _labels_are_overdue(self, now_s: float) -> bool:
         """Judge a detector by its own pace, which may be a frame in seconds."""
-        if not self._labels_s:
+        if self._labelled_s == -math.inf:
             return self._label_count is not None
-        usual_s = median([later - first for first, later in pairwise(self._labels_s)] or [0.0])
+        usual_s = median(self._label_periods_s or [0.0])
         # Short of stale_s, as word of a label image comes only with the next pose.
         limit_s = max(_MISSED_LABELS * usual_s, 0.75 * self._safety.stale_s)
-        return abs(now_s - self._labels_s[-1]) > limit_s
+        return abs(now_s - self._labelled_s) > limit_s
 
     def _check(
         self, now_s: float, state: RobotState, surroundings: Surroundings, wanted: Velocity

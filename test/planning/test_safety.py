@@ -102,6 +102,14 @@ def test_a_search_pauses_for_labels_by_the_detectors_own_pace(monitor, period_s,
     assert judge(monitor, late_s) == Verdict("a/0", STILL, "waiting for labels")
 
 
+def test_the_time_between_goals_is_not_taken_for_the_detectors_pace(monitor):
+    for count in range(1, 6):
+        monitor.hear_labels(count - 1, (count - 5) * 60 - 1, is_prompt=False)
+        monitor.hear_labels(count, (count - 5) * 60)
+    assert judge(monitor, 0.1).velocity == FORWARD
+    assert judge(monitor, 0.5) == Verdict("a/0", STILL, "waiting for labels")
+
+
 def test_with_no_detector_a_pose_is_driven_to_and_a_search_never_sets_off(monitor):
     monitor.hear_labels(0, 0.0)
     assert judge(monitor).velocity == STILL

@@ -203,9 +203,15 @@ def test_an_idle_stack_rests_and_sends_few_poses(rig):
 
 
 def test_a_search_stops_when_the_labels_do(rig):
-    goal_id = rig.set_off(search=True)
+    goal_id, robot = rig.set_off(search=True), rig.robot
+    # Slowly, as a busy computer drops labels, which would pass for a slower detector.
+    paced_s = robot.now_s + 1.0
+    while robot.now_s < paced_s or robot.command == STILL:
+        assert not rig.stack.ended(goal_id)
+        robot.hold_at_s = robot.now_s + 0.06
+        rig.stack.client.spin_until(lambda: False, 0.2)
     with stopping(rig):
-        rig.robot.cut = {"labels"}
+        robot.cut = {"labels"}
 
     assert rig.stack.outcome(goal_id).reason is Reason.NO_LABELS
     assert_stays_still(rig)
